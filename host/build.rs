@@ -1,0 +1,93 @@
+//! Compiles the plugins under `plugins/` to components, and writes the table that embeds them.
+
+use std::error::Error;
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() {
+    if let Err(error) = run() {
+        error.to_string().lines().for_each(|line| println!("cargo::error={line}"));
+    }
+}
+
+fn run() -> Result<()> {
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for input in ["plugins", "sdk", "wit", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+    println!("cargo::rerun-if-env-changed=PRMEND_WASM_RUSTC");
+
+    // OUT_DIR is <target>/<profile>/build/<unit>/out. Debug, release and lint builds share one set of plugins.
+    let target_dir = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target folder")?.join("plugins");
+    compile(&root, &target_dir)?;
+
+    let mut table = String::from("&[\n");
+    for kind in folders(&root.join("plugins"))? {
+        for plugin in folders(&kind)? {
+            let name = format!("prmend_{}_{}.wasm", file_name(&kind).trim_end_matches('s'), file_name(&plugin));
+            let module = fs::read(target_dir.join(TARGET).join("plugin").join(name.replace('-', "_")))?;
+            let component = wit_component::ComponentEncoder::default().validate(true).module(&module)?.encode()?;
+            fs::write(out.join(&name), &component)?;
+            writeln!(
+                table,
+                "Bundled {{ manifest: include_str!({:?}), sha256: {:?}, wasm: include_bytes!({:?}) }},",
+                plugin.join("plugin.toml"),
+                hex::encode(Sha256::digest(&component)),
+                out.join(&name),
+            )?;
+        }
+    }
+    Ok(fs::write(out.join("bundled.rs"), table + "]")?)
+}
+
+fn compile(root: &Path, target_dir: &Path) -> Result<()> {
+    let status = Command::new(env::var("CARGO")?)
+        .args(["build", "--locked", "--workspace", "--exclude", "prmend", "--profile", "plugin", "--target", TARGET])
+        .arg("--target-dir")
+        .arg(target_dir)
+        .current_dir(root)
+        .env("RUSTC", wasm_rustc()?)
+        .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
+        // Under `cargo clippy` this names a driver that belongs to the host's toolchain.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    status.success().then_some(()).ok_or_else(|| "the bundled plugins did not compile; see above".into())
+}
+
+/// The first compiler that has the wasm target: the one named, the host's, or the one `./x` installs.
+fn wasm_rustc() -> Result<PathBuf> {
+    let installed = env::home_dir().map(|home| home.join(".cache/prmend-build/rust/bin/rustc"));
+    let candidates = [env::var_os("PRMEND_WASM_RUSTC"), env::var_os("RUSTC")].map(|path| path.map(PathBuf::from));
+    candidates.into_iter().chain([installed]).flatten().find(|rustc| has_target(rustc)).ok_or_else(|| {
+        format!(
+            "the bundled plugins need Rust's {TARGET} target.\n\
+             Run `./x setup`, which gets it from rustup or conda-forge, or `rustup target add {TARGET}`."
+        )
+        .into()
+    })
+}
+
+fn has_target(rustc: &Path) -> bool {
+    let libdir = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
+    libdir.is_ok_and(|libdir| Path::new(String::from_utf8_lossy(&libdir.stdout).trim()).is_dir())
+}
+
+fn folders(parent: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = fs::read_dir(parent)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.is_dir());
+    paths.sort();
+    Ok(paths)
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}

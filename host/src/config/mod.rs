@@ -1,0 +1,5 @@
+//! Layered configuration.
+
+mod schema;
+
+pub use schema::*;

@@ -1,0 +1,71 @@
+//! The boundary with forges. An adapter only translates: it decides nothing.
+
+use secrecy::SecretString;
+
+use crate::Result;
+use crate::model::{Account, BranchRules, Check, Pull, Snapshot};
+
+/// One repository on one forge.
+///
+/// Reads are retried and cached inside. A write is sent once: after an error the caller reads
+/// again, and sends what is missing.
+pub trait Forge: Send + Sync {
+    /// Names the repository among all forges, as `host/owner/name`.
+    fn id(&self) -> String;
+
+    fn snapshot(&self, number: u64) -> Result<Snapshot>;
+
+    fn checks(&self, commit: &str) -> Result<Vec<Check>>;
+
+    fn branch_rules(&self, branch: &str) -> Result<BranchRules>;
+
+    /// A file of the default branch, or `None` if there is no such file.
+    fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>>;
+
+    /// Whether the account may push to the repository; `None` if our token may not ask.
+    fn can_write(&self, account: &Account) -> Result<Option<bool>>;
+
+    fn reply(&self, pull: &Pull, replies: &[Reply]) -> Result<()>;
+
+    fn resolve(&self, pull: &Pull, thread_ids: &[String]) -> Result<()>;
+
+    fn post_comment(&self, pull: &Pull, body: &str) -> Result<()>;
+
+    fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()>;
+
+    /// The most characters that a comment may hold.
+    fn body_limit(&self) -> usize;
+
+    /// The ref, in the base repository, that holds a pull request's head.
+    fn head_ref(&self, pull: &Pull) -> String;
+
+    /// The `Authorization` value for git at this URL: `None` unless the URL is this forge's own.
+    fn git_authorization(&self, url: &str) -> Option<SecretString>;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reply {
+    pub thread_id: String,
+    pub body: String,
+}
+
+/// What the user's clone says about where it came from.
+#[derive(Debug, Clone, Default)]
+pub struct CloneInfo {
+    pub remotes: Vec<Remote>,
+    /// The branch that is checked out, if any.
+    pub branch: Option<LocalBranch>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Remote {
+    pub name: String,
+    pub url: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct LocalBranch {
+    pub name: String,
+    /// The remote that it tracks, and the ref there, such as `refs/heads/topic` or `refs/pull/7/head`.
+    pub upstream: Option<(String, String)>,
+}

@@ -1,0 +1,107 @@
+//! A pull request, and what stands between it and a merge.
+
+use jiff::Timestamp;
+
+use super::{Account, CheckState, Comment};
+
+/// A pull request and everything said on it, read at one time.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Snapshot {
+    pub pull: Pull,
+    /// Inline comments, replies, reviews and conversation; each kind oldest first.
+    pub comments: Vec<Comment>,
+    /// Reactions to the pull request itself.
+    pub reactions: Vec<Reaction>,
+    /// The account that our token acts as.
+    pub viewer: Account,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pull {
+    pub number: u64,
+    pub url: String,
+    pub title: String,
+    pub author: Account,
+    pub state: PullState,
+    pub draft: bool,
+    pub labels: Vec<String>,
+    pub head: Branch,
+    pub base: Branch,
+    /// The head is in another repository, or in one that was deleted.
+    pub from_fork: bool,
+    pub mergeability: Mergeability,
+    pub approval: Approval,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum PullState {
+    Open,
+    Closed,
+    Merged,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Branch {
+    pub name: String,
+    pub commit: String,
+    /// `None` once the repository is deleted.
+    pub repository: Option<Repository>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Repository {
+    /// As `owner/name`.
+    pub path: String,
+    pub clone_url: String,
+}
+
+/// The forge's own verdict on merging.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mergeability {
+    Clean,
+    Computing,
+    Conflict,
+    /// The base requires the branch to be current, and it is not.
+    Behind,
+    /// A rule of the base branch is not met.
+    Blocked,
+}
+
+/// Where the approvals that the base branch requires stand.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Approval {
+    NotRequired,
+    Missing,
+    Given,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reaction {
+    pub author: Account,
+    /// GitHub's REST name for it: `+1`, `eyes`, `confused` and so on.
+    pub content: String,
+    pub created_at: Option<Timestamp>,
+}
+
+/// The latest result of a check run, a commit status or a workflow that has yet to start any.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Check {
+    pub name: String,
+    pub state: CheckState,
+    /// Its title and summary, or its description.
+    pub text: String,
+    /// Who reported it, where the forge tells.
+    pub author: Option<Account>,
+    pub url: Option<String>,
+    pub started_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
+    /// It is the CI job that this very process runs in.
+    pub is_own_job: bool,
+}
+
+/// What the base branch's protection and rulesets ask for, as far as our token may see them.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct BranchRules {
+    pub required_checks: Vec<String>,
+    pub requires_resolved_threads: bool,
+}

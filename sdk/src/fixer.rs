@@ -1,0 +1,23 @@
+//! Fixers propose edits.
+
+use crate::bindings::fixer::exports::prmend::plugin::fixer::Guest;
+pub use crate::bindings::shared::prmend::plugin::fixer_types::{Attempt, Fix, Proposal, Task};
+use crate::export::start;
+use crate::{Export, Settings};
+
+/// Proposes edits for findings. The host checks, verifies and delivers them.
+pub trait Fixer: Default {
+    /// Takes the user's settings, before any other call.
+    fn configure(&mut self, _settings: &Settings) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// One proposal for each task, in order.
+    fn propose(&self, tasks: &[Task]) -> Vec<Proposal>;
+}
+
+impl<P: Fixer> Guest for Export<P> {
+    fn propose(tasks: Vec<Task>, config: String) -> Result<Vec<Proposal>, String> {
+        Ok(start!(P, config).propose(&tasks))
+    }
+}

@@ -1,0 +1,39 @@
+//! The data that all kinds of plugin share.
+
+pub use crate::bindings::shared::prmend::plugin::types::{
+    Category, Comment, CommentKind, Diagnostic, Edit, Finding, LineRange, Location, Severity, Verdict,
+};
+
+impl Finding {
+    /// A finding with only a title. Fill in the rest with struct update syntax.
+    pub fn new(title: impl Into<String>) -> Self {
+        Self {
+            title: title.into(),
+            text: String::new(),
+            location: None,
+            also_at: Vec::new(),
+            severity_label: None,
+            labels: Vec::new(),
+            suggestions: Vec::new(),
+            diffs: Vec::new(),
+            addressed: false,
+        }
+    }
+}
+
+impl Comment {
+    /// A comment with only a kind and a body, as tests need.
+    pub fn new(kind: CommentKind, body: impl Into<String>) -> Self {
+        Self {
+            id: String::new(),
+            kind,
+            author: String::new(),
+            body: body.into(),
+            location: None,
+            commit: None,
+            verdict: None,
+            created_at: None,
+            updated_at: None,
+        }
+    }
+}

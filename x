@@ -1,0 +1,46 @@
+#!/bin/sh
+# Builds, runs and tests prmend from a fresh clone: ./x setup | demo | test | lint | install
+set -eu
+cd "$(dirname "$0")"
+
+target=wasm32-unknown-unknown
+# The host's build script looks here when its own compiler lacks the target.
+conda_rust="$HOME/.cache/prmend-build/rust"
+conda_version=1.96.0
+
+has_target() {
+    [ -d "$("$1" --print target-libdir --target $target 2>/dev/null)" ]
+}
+
+from_rustup() {
+    command -v rustup >/dev/null || return 1
+    # Behind a firewall that drops packets, rustup retries for many minutes.
+    limit=$(command -v timeout >/dev/null && echo "timeout 60" || true)
+    $limit rustup target add $target && has_target rustc
+}
+
+from_conda() {
+    conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+    "$conda" create --yes --quiet --prefix "$conda_rust" --override-channels --channel conda-forge --no-deps \
+        "rust=$conda_version" "rust-std-$target=$conda_version" \
+        "rust-std-$(rustc --print host-tuple)=$conda_version" && has_target "$conda_rust/bin/rustc"
+}
+
+setup() {
+    has_target rustc || has_target "$conda_rust/bin/rustc" || from_rustup || from_conda || {
+        echo "error: Rust's $target target came from neither rustup nor conda-forge." >&2
+        echo "Install rustup (https://rustup.rs) or micromamba, and run this again." >&2
+        exit 1
+    }
+}
+
+task=${1:-}
+[ $# -gt 0 ] && shift
+case $task in
+    setup) setup ;;
+    demo) setup && cargo run --locked -- demo "$@" ;;
+    test) setup && cargo test --locked --workspace "$@" ;;
+    lint) setup && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
+    install) setup && cargo install --locked --path host "$@" ;;
+    *) echo "usage: ./x setup | demo | test | lint | install" >&2; exit 2 ;;
+esac
