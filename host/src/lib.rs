@@ -7,7 +7,9 @@
 pub mod config;
 pub mod environment;
 pub mod error;
+pub mod feedback;
 pub mod forge;
+pub mod http;
 pub mod model;
 pub mod plugin;
 pub mod secrets;

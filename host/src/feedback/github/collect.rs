@@ -1,0 +1,176 @@
+//! Walks a saved document down to its comments.
+
+use std::fmt;
+
+use super::{Node, Nodes, account};
+use crate::feedback::with_lf;
+use crate::model::{Comment, CommentKind, Thread};
+
+/// Why a well-formed document gives no comments. Displayed, it follows the file's name.
+pub enum Unreadable {
+    ApiError(String),
+    UnknownShape,
+    NoAuthors,
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ApiError(message) => write!(f, "holds an error from the API in place of comments: {message:?}"),
+            Self::UnknownShape => f.write_str("is JSON, but not of comments, reviews or review threads"),
+            Self::NoAuthors => f.write_str("does not say who wrote its comments (`user` or `author`)"),
+        }
+    }
+}
+
+/// What the key above an object says that it is.
+#[derive(Clone, Copy, PartialEq)]
+enum Listed {
+    As(CommentKind),
+    AsThread,
+    Nowhere,
+}
+
+#[derive(Default)]
+pub struct Collector {
+    comments: Vec<Comment>,
+    saw_author: bool,
+}
+
+type Outcome = Result<(), Unreadable>;
+
+impl Collector {
+    pub fn add_document(&mut self, document: Nodes) -> Outcome {
+        // A bare null is what `--jq` prints for a path that is not there.
+        if document.0.iter().any(Option::is_none) {
+            return Err(Unreadable::UnknownShape);
+        }
+        self.add_all(document, Listed::Nowhere)
+    }
+
+    pub fn finish(self) -> Result<Vec<Comment>, Unreadable> {
+        // Without bodies it is thread state alone, which is of use beside another file.
+        if !self.saw_author && self.comments.iter().any(|comment| !comment.body.is_empty()) {
+            return Err(Unreadable::NoAuthors);
+        }
+        Ok(self.comments)
+    }
+
+    fn add_all(&mut self, nodes: Nodes, listed: Listed) -> Outcome {
+        nodes.0.into_iter().flatten().try_for_each(|node| self.add(*node, listed))
+    }
+
+    fn add(&mut self, mut node: Node, listed: Listed) -> Outcome {
+        let first_error = node.errors.take().and_then(|errors| errors.0.into_iter().flatten().next());
+        if let Some(message) = node.message.take().or_else(|| first_error?.message) {
+            return Err(Unreadable::ApiError(message));
+        }
+        if node.prmend.is_some() {
+            return node.feedback.map(|comments| self.add_our_own(comments)).ok_or(Unreadable::UnknownShape);
+        }
+        if let Some(inner) = node.inner.take() {
+            return self.add(*inner, listed);
+        }
+        if let Some(page) = node.nodes.take().or(node.edges.take()) {
+            return self.add_all(page, listed);
+        }
+        if listed == Listed::AsThread || node.is_resolved.is_some() || node.path.is_some() && node.comments.is_some() {
+            return self.add_thread(node);
+        }
+
+        let lists = [
+            (node.review_comments.take(), Listed::As(CommentKind::Inline)),
+            (node.review_threads.take(), Listed::AsThread),
+            (node.reviews.take(), Listed::As(CommentKind::Review)),
+            (node.issue_comments.take(), Listed::As(CommentKind::Conversation)),
+            (node.comments.take(), Listed::Nowhere),
+        ];
+        let has_lists = lists.iter().any(|(list, _)| list.is_some());
+        match listed {
+            Listed::As(kind) if node.body.is_some() || node.id.is_some() || node.state.is_some() => {
+                self.add_comment(node, kind);
+            }
+            _ if has_lists => {}
+            _ => {
+                let kind = node.apparent_kind();
+                if node.number.is_some() || node.body.is_none() && kind != CommentKind::Review {
+                    return Err(Unreadable::UnknownShape);
+                }
+                self.add_comment(node, kind);
+            }
+        }
+        lists.into_iter().try_for_each(|(list, listed)| list.map_or(Ok(()), |list| self.add_all(list, listed)))
+    }
+
+    fn add_comment(&mut self, node: Node, kind: CommentKind) -> Option<&mut Comment> {
+        self.saw_author |= node.user.is_some();
+        self.comments.push(node.into_comment(kind)?);
+        self.comments.last_mut()
+    }
+
+    fn add_thread(&mut self, mut thread: Node) -> Outcome {
+        let (starts_later, nodes) = thread.comments.take().ok_or(Unreadable::UnknownShape)?.into_page();
+        let mut first_id = None;
+        for (place, node) in nodes.into_iter().enumerate() {
+            let Some(mut node) = node else { continue };
+            if node.body.is_none() && node.best_id().is_none() {
+                return Err(Unreadable::UnknownShape);
+            }
+            if place > 0 || starts_later {
+                if let Some(reply) = self.add_comment(*node, CommentKind::Reply) {
+                    reply.parent = first_id.clone().or(reply.parent.take());
+                }
+                continue;
+            }
+            node.take_place_of(&mut thread);
+            let first = self.add_comment(*node, CommentKind::Inline).filter(|first| first.kind == CommentKind::Inline);
+            if let Some(first) = first {
+                first_id = Some(first.id.clone());
+                first.thread = thread.is_resolved.map(|resolved| Thread {
+                    id: thread.id.take().map(|id| id.0).unwrap_or_default(),
+                    resolved,
+                    resolved_by: thread.resolved_by.take().map(|actor| account(Some(actor))),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_our_own(&mut self, comments: Vec<Comment>) {
+        self.saw_author = true;
+        self.comments.extend(comments.into_iter().map(|mut comment| {
+            comment.body = with_lf(comment.body);
+            if let Some(anchor) = &mut comment.anchor {
+                anchor.hunk = anchor.hunk.take().map(with_lf);
+            }
+            comment
+        }));
+    }
+}
+
+impl Nodes {
+    /// A thread's comments, out of GraphQL's wrapping if they are in one, and whether earlier ones are missing.
+    fn into_page(mut self) -> (bool, Vec<Option<Box<Node>>>) {
+        let [Some(connection)] = self.0.as_mut_slice() else { return (false, self.0) };
+        let starts_later = connection.page_info.as_ref().is_some_and(|page| page.has_previous_page);
+        match (connection.nodes.take(), connection.edges.take()) {
+            (Some(nodes), _) => (starts_later, nodes.0),
+            (None, Some(edges)) => (starts_later, edges.0.into_iter().map(|edge| edge?.inner).collect()),
+            (None, None) => (false, self.0),
+        }
+    }
+}
+
+impl Node {
+    /// GraphQL can give the place on the thread, on its comments, or some of it on each.
+    fn take_place_of(&mut self, thread: &mut Node) {
+        self.path = self.path.take().or(thread.path.take());
+        self.line = self.line.or(thread.line);
+        self.start_line = self.start_line.or(thread.start_line);
+        self.original_line = self.original_line.or(thread.original_line);
+        self.original_start_line = self.original_start_line.or(thread.original_start_line);
+        self.subject_type = self.subject_type.take().or(thread.subject_type.take());
+        self.side = thread.side.take();
+        self.start_side = thread.start_side.take();
+    }
+}

@@ -1,0 +1,10 @@
+//! GitHub's JSON for comments, in its REST, GraphQL and `gh` spellings. Saved files and the adapter share it.
+
+mod collect;
+mod comment;
+mod id;
+mod node;
+
+pub(crate) use collect::{Collector, Unreadable};
+pub(crate) use comment::{NOBODY, account};
+pub(crate) use node::{Node, Nodes};

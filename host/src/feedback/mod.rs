@@ -1,0 +1,15 @@
+//! Turns what was said on a pull request, as a forge or a saved file gives it, into neutral comments.
+
+pub(crate) mod github;
+mod merge;
+mod saved;
+#[cfg(test)]
+mod tests;
+
+pub use merge::merge;
+pub use saved::{MAX_BYTES, parse_saved, to_saved};
+
+/// Browsers send comments with CRLF and bots with LF; parsers see only the latter.
+fn with_lf(text: String) -> String {
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n") } else { text }
+}

@@ -1,0 +1,79 @@
+//! Files of feedback: the one that `prmend fetch` writes, and those that people save from GitHub.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::error::Category;
+
+use super::github::{Collector, Nodes, Unreadable};
+use crate::model::{Comment, Snapshot};
+use crate::{Error, Result};
+
+/// The largest file that is read. A pull request with 10,000 long comments takes a fifth of it.
+pub const MAX_BYTES: u64 = 256 << 20;
+
+const VERSION: u64 = 1;
+const SAVE_AGAIN: &str = "Save the feedback with `prmend fetch PR > feedback.json`, or with \
+                          `gh api --paginate repos/OWNER/NAME/pulls/NUMBER/comments`";
+
+#[derive(Serialize)]
+struct Saved<'a> {
+    prmend: u64,
+    pull_request: SavedPull<'a>,
+    feedback: &'a [Comment],
+}
+
+/// For whoever opens the file: only the comments are read back.
+#[derive(Serialize)]
+struct SavedPull<'a> {
+    number: u64,
+    url: &'a str,
+    title: &'a str,
+    head: &'a str,
+}
+
+/// The version of our own format. Reading any other fails there and then, ahead of what it would misread.
+pub(super) struct KnownVersion;
+
+impl<'de> Deserialize<'de> for KnownVersion {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u64::deserialize(deserializer)? {
+            VERSION => Ok(Self),
+            other => Err(serde::de::Error::custom(format!("another release of prmend wrote it, in format {other}"))),
+        }
+    }
+}
+
+/// What `prmend fetch` prints, and [`parse_saved`] reads back.
+pub fn to_saved(snapshot: &Snapshot) -> impl Serialize {
+    let pull = &snapshot.pull;
+    let pull_request = SavedPull { number: pull.number, url: &pull.url, title: &pull.title, head: &pull.head.commit };
+    Saved { prmend: VERSION, pull_request, feedback: &snapshot.comments }
+}
+
+/// Reads the comments in a file, which errors call `name`.
+pub fn parse_saved(name: &str, bytes: &[u8]) -> Result<Vec<Comment>> {
+    let refuse = |cause: &str| Error::usage(format!("{name} {cause}")).hint(SAVE_AGAIN);
+    let unreadable = |problem: Unreadable| refuse(&problem.to_string());
+
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(refuse(&format!("is larger than {} MiB", MAX_BYTES >> 20)));
+    }
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..] = bytes {
+        return Err(refuse("is UTF-16").hint("Save it as UTF-8: in PowerShell, pipe to `Set-Content -Encoding utf8`"));
+    }
+    let text = str::from_utf8(bytes).map_err(|error| refuse(&format!("is not UTF-8: {error}")))?;
+    let text = text.trim_start_matches('\u{feff}');
+    if text.trim().is_empty() {
+        return Err(refuse("is empty"));
+    }
+
+    let mut collector = Collector::default();
+    // `gh api --paginate` and `--jq` write one document after another.
+    for document in serde_json::Deserializer::from_str(text).into_iter::<Nodes>() {
+        let document = document.map_err(|error| match error.classify() {
+            Category::Data => refuse(&format!("is not feedback that prmend can read: {error}")),
+            _ => refuse(&format!("is not valid JSON: {error}")),
+        })?;
+        collector.add_document(document).map_err(unreadable)?;
+    }
+    collector.finish().map_err(unreadable)
+}
