@@ -10,6 +10,7 @@
 pub mod bindings;
 mod export;
 mod fixer;
+pub mod gates;
 mod mapper;
 mod parser;
 mod reviewer;

@@ -43,6 +43,19 @@ impl Step {
             fails_on_output: false,
         }
     }
+
+    /// The step, with these variables added to its environment.
+    pub fn with_env(mut self, variables: &[(&str, &str)]) -> Self {
+        self.env.extend(variables.iter().map(|&(name, value)| (name.into(), value.into())));
+        self
+    }
+}
+
+#[expect(clippy::derivable_impls, reason = "the type is generated")]
+impl Default for Plan {
+    fn default() -> Self {
+        Self { steps: Vec::new(), covers: Vec::new(), caches: Vec::new() }
+    }
 }
 
 impl<P: Verifier> Guest for Export<P> {

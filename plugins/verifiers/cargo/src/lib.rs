@@ -1,12 +1,31 @@
-use prmend_sdk::*;
+//! Gates for Rust: rustfmt, check, Clippy and the tests, over each affected Cargo workspace.
+
+mod diagnose;
+mod inspect;
+mod modules;
+mod plan;
+#[cfg(test)]
+mod tests;
+mod workspaces;
+
+use prmend_sdk::gates::Tree;
+use prmend_sdk::{Change, Diagnostic, Inspection, Plan, Step, Verifier, export};
+
 #[derive(Default)]
-struct P;
-impl Verifier for P {
-    fn plan(&self, _: Option<&[String]>) -> Result<Plan, String> {
-        Err("none".into())
+struct Cargo;
+
+impl Verifier for Cargo {
+    fn plan(&self, changed: Option<&[String]>) -> Result<Plan, String> {
+        Ok(plan::plan(&Tree::head()?, changed))
     }
-    fn diagnose(&self, _: Option<&Step>, _: &str) -> Vec<Diagnostic> {
-        Vec::new()
+
+    fn diagnose(&self, step: Option<&Step>, output: &str) -> Vec<Diagnostic> {
+        diagnose::diagnose(&Tree::head().unwrap_or_default(), step, output)
+    }
+
+    fn inspect(&self, change: &Change) -> Inspection {
+        inspect::inspect(change)
     }
 }
-export!(verifier P);
+
+export!(verifier Cargo);

@@ -1,0 +1,65 @@
+//! The steps for the workspaces that a change affects.
+
+use std::collections::BTreeSet;
+
+use prmend_sdk::StepKind::{self, Build, Fetch, Format, Lint, Repair, Test};
+use prmend_sdk::gates::{Tree, path, with_dependents};
+use prmend_sdk::{Plan, Step};
+
+use crate::modules::{Reach, reach};
+use crate::workspaces::Workspaces;
+
+pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
+    let workspaces = Workspaces::read(tree);
+    let mut plan = Plan::default();
+    let (mut touched, mut with_features) = (Vec::new(), BTreeSet::new());
+    for file in tree.scope(changed) {
+        let reach = match path::name(file) {
+            "Cargo.toml" => Some(Reach { package: path::parent(file), needs_features: false }),
+            name if name.ends_with(".rs") && changed.is_some() => reach(tree, &workspaces, file),
+            _ => None,
+        };
+        let Some((root, reach)) = reach.and_then(|reach| Some((workspaces.root_of(reach.package)?, reach))) else {
+            continue;
+        };
+        plan.covers.push(file.into());
+        touched.push(root);
+        with_features.extend(reach.needs_features.then_some(root));
+    }
+
+    let roots = |&(user, used)| Some((workspaces.root_of(user)?, workspaces.root_of(used)?));
+    let uses = workspaces.uses.iter().filter(|(user, _)| !path::is_foreign(&path::join(user, "Cargo.toml")));
+    for root in with_dependents(touched, &Vec::from_iter(uses.filter_map(roots))) {
+        let is_locked = tree.has(root, "Cargo.lock");
+        plan.steps.extend(steps(root, is_locked, with_features.contains(root)));
+        plan.caches.push(path::join(root, "target"));
+        plan.caches.extend((!is_locked).then(|| path::join(root, "Cargo.lock")));
+    }
+    plan
+}
+
+fn steps(root: &str, is_locked: bool, with_features: bool) -> Vec<Step> {
+    let step = |kind: StepKind, name: &str, args: &str| {
+        let offline = if kind == Fetch { "false" } else { "true" };
+        Step::new(path::label(name, root), kind, root, "cargo", args.split_whitespace()).with_env(&[
+            ("CARGO_NET_OFFLINE", offline),
+            ("CARGO_TERM_COLOR", "never"),
+            ("RUSTUP_AUTO_INSTALL", "0"),
+        ])
+    };
+    let locked = if is_locked { "--locked" } else { "" };
+    // Without --keep-going, which errors are shown depends on timing.
+    let everything = format!("--workspace --all-targets --keep-going {locked}");
+    let mut steps = vec![
+        step(Fetch, "cargo fetch", &format!("fetch {locked}")),
+        step(Repair, "cargo fmt", "fmt --all"),
+        step(Format, "cargo fmt --check", "fmt --all --check"),
+        step(Build, "cargo check", &format!("check {everything}")),
+        step(Lint, "cargo clippy", &format!("clippy {everything} -- -D warnings")),
+        step(Test, "cargo test", &format!("test --workspace {locked}")),
+    ];
+    if with_features {
+        steps.push(step(Build, "cargo check --all-features", &format!("check --all-features {everything}")));
+    }
+    steps
+}

@@ -1,0 +1,153 @@
+use prmend_sdk::gates::Tree;
+use prmend_sdk::{Change, Diagnostic, Plan, Step, StepKind};
+
+use crate::diagnose::diagnose;
+use crate::inspect::inspect;
+
+const PACKAGE: &str = "[package]\nname = 'a'\n";
+
+fn monorepo() -> Tree {
+    Tree::of([
+        ("rust/Cargo.toml", "[workspace]\nmembers = ['crates/*']\nexclude = ['fuzz']"),
+        ("rust/Cargo.lock", ""),
+        ("rust/crates/api/Cargo.toml", "[package]\n[dependencies]\nb = { path = '../../base' }"),
+        ("rust/crates/api/src/lib.rs", "pub mod cart;\n#[cfg(windows)]\nmod win;\n#[cfg(feature = \"x\")]\nmod extra;"),
+        ("rust/crates/api/src/cart.rs", "mod sum;\n// mod old;"),
+        ("rust/crates/api/src/cart/sum.rs", ""),
+        ("rust/crates/api/src/cart/old.rs", ""),
+        ("rust/crates/api/src/win.rs", ""),
+        ("rust/crates/api/src/extra/mod.rs", ""),
+        ("rust/base/Cargo.toml", PACKAGE),
+        ("rust/stray/Cargo.toml", PACKAGE),
+        ("rust/fuzz/Cargo.toml", "[package]\n[[bin]]\npath = 'run.rs'\n[dependencies]\na.path = '../crates/api'"),
+        ("rust/fuzz/run.rs", ""),
+        ("tool/Cargo.toml", PACKAGE),
+        ("tool/src/main.rs", ""),
+        ("tool/tests/fixtures/broken/Cargo.toml", PACKAGE),
+    ])
+}
+
+fn plan(file: &str) -> Plan {
+    crate::plan::plan(&monorepo(), Some(&[file.into()]))
+}
+
+fn tested(plan: &Plan) -> Vec<&str> {
+    plan.steps.iter().filter(|step| step.kind == StepKind::Test).map(|step| step.name.as_str()).collect()
+}
+
+#[test]
+fn a_package_gets_every_gate_and_keeps_an_untracked_lock_file() {
+    let plan = plan("tool/src/main.rs");
+    assert_eq!(
+        Vec::from_iter(plan.steps.iter().map(|step| step.args.join(" "))),
+        [
+            "fetch",
+            "fmt --all",
+            "fmt --all --check",
+            "check --workspace --all-targets --keep-going",
+            "clippy --workspace --all-targets --keep-going -- -D warnings",
+            "test --workspace"
+        ]
+    );
+    assert_eq!(plan.caches, ["tool/target", "tool/Cargo.lock"]);
+}
+
+#[test]
+fn a_workspace_is_checked_with_those_that_depend_on_it() {
+    let member = plan("rust/crates/api/src/cart/sum.rs");
+    assert_eq!(tested(&member), ["cargo test (rust)", "cargo test (rust/fuzz)"]);
+    assert_eq!(member.steps[0].args, ["fetch", "--locked"]);
+    assert_eq!(tested(&plan("rust/base/Cargo.toml")), tested(&member));
+    assert_eq!(tested(&plan("rust/fuzz/run.rs")), ["cargo test (rust/fuzz)"]);
+}
+
+#[test]
+fn the_whole_project_leaves_out_fixtures() {
+    let plan = crate::plan::plan(&monorepo(), None);
+    assert_eq!(tested(&plan), ["cargo test (rust)", "cargo test (rust/fuzz)", "cargo test (tool)"]);
+}
+
+#[test]
+fn only_what_is_compiled_is_covered() {
+    for file in
+        ["rust/crates/api/src/cart/old.rs", "rust/crates/api/src/win.rs", "rust/stray/Cargo.toml", "tool/a.json"]
+    {
+        assert_eq!(plan(file), Plan::default(), "{file}");
+    }
+    assert_eq!(plan("tool/src/new.rs").covers, ["tool/src/new.rs"]);
+}
+
+#[test]
+fn code_behind_a_feature_is_compiled() {
+    let has_step = |file| plan(file).steps.iter().any(|step| step.name == "cargo check --all-features (rust)");
+    assert!(has_step("rust/crates/api/src/extra/mod.rs"));
+    assert!(!has_step("rust/crates/api/src/cart.rs"));
+}
+
+fn read(kind: StepKind, output: &str) -> Vec<Diagnostic> {
+    diagnose(&monorepo(), Some(&Step::new("", kind, "tool", "cargo", [""])), output)
+}
+
+fn at(file: &str, line: u32, message: &str) -> Diagnostic {
+    Diagnostic::new(Some(file), Some(line), message)
+}
+
+#[test]
+fn errors_are_read_and_warnings_are_not() {
+    let output = "warning: unused\n --> src/b.rs:1:1\n\nerror[E0061]: takes 2 arguments\n --> src/main.rs:4:5\n  |\n\
+                  note: function defined here\n --> src/a.rs:9:8\n\nerror: linking failed\n\
+                  error: could not compile `a` (lib) due to 2 previous errors";
+    let message = "error[E0061]: takes 2 arguments";
+    let [call, definition] = [at("tool/src/main.rs", 4, message), at("tool/src/a.rs", 9, message)];
+    let linker = Diagnostic::new(None, None, "error: linking failed");
+    assert_eq!(read(StepKind::Build, output), [call.clone(), definition, linker.clone()]);
+    assert_eq!(read(StepKind::Lint, output), [call, linker]);
+}
+
+#[test]
+fn a_file_is_unformatted_once() {
+    let output = "Diff in //tool/src/main.rs:2:\n-a\n+b\nDiff in //tool/src/main.rs:20:\n";
+    assert_eq!(read(StepKind::Format, output), [at("tool/src/main.rs", 2, "is not formatted")]);
+}
+
+#[test]
+fn failed_tests_are_placed() {
+    let output =
+        "thread 'sums' (77) panicked at src/main.rs:8:5:\nwrong sum\n---- src/main.rs - sum (line 3) stdout ----";
+    let expected = [at("tool/src/main.rs", 8, "wrong sum"), at("tool/src/main.rs", 3, "a documentation test failed")];
+    assert_eq!(read(StepKind::Test, output), expected);
+}
+
+#[test]
+fn weakening_the_gates_is_refused() {
+    let test = "#[test]\nfn sums() {\n    assert!(sum());\n}\n";
+    for (file, before, after, objection) in [
+        ("a/Cargo.lock", "", "x", "edits a lock file"),
+        (".cargo/config.toml", "", "x", "edits the gates' configuration"),
+        ("Cargo.toml", PACKAGE, "lints.rust.unused = 'allow'", "edits `lints`, which configures the gates"),
+        ("a.rs", "", "#![ allow (unused) ]", "silences a lint with `allow`"),
+        ("a.rs", "#[allow(\n  a,\n)]", "#[allow(\n  a,\n  b,\n)]", "silences a lint with `allow`"),
+        ("a.rs", "", "#[cfg_attr(all(), expect(unused))]", "silences a lint with `expect`"),
+        ("a.rs", test, &format!("#[ignore]\n{test}"), "skips tests with `ignore`"),
+        ("a.rs", test, "", "deletes a test"),
+        ("a.rs", test, &format!("/*\n{test}*/"), "deletes a test"),
+        ("a.rs", test, &test.replace("assert", "// assert"), "deletes an assertion from a test"),
+        ("a.rs", "#[cfg(test)]\nmod tests;", "", "deletes a module of tests"),
+    ] {
+        assert_eq!(inspect(&Change::new(file, before, after)).objection.as_deref(), Some(objection), "{after}");
+    }
+}
+
+#[test]
+fn ordinary_edits_pass() {
+    for (file, before, after) in [
+        ("Cargo.toml", "[lints]\nworkspace = true", "lints.workspace = true\n[package]\nversion = '2'"),
+        ("a.rs", "#[allow(a, b)]\nfn a() {}", "#[allow(\n    a,\n    b,\n)]\nfn b() { c.expect(\"c\") }"),
+        ("a.rs", "fn a() { assert!(b) }\n#[test]\nfn c() {}", "fn a() {}\n#[tokio::test]\nasync fn d() {}"),
+        ("notes.md", "", "#[allow(unused)]"),
+    ] {
+        assert_eq!(inspect(&Change::new(file, before, after)).objection, None, "{after}");
+    }
+    let is_test = |file| inspect(&Change::new(file, "", "")).is_test;
+    assert!(is_test("api/tests/cart.rs") && is_test("src/cart/tests.rs") && !is_test("src/contests.rs"));
+}

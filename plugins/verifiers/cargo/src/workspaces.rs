@@ -1,0 +1,64 @@
+//! Which workspace builds each package.
+
+use std::collections::BTreeMap;
+
+use prmend_sdk::gates::{Tree, path, with_dependents};
+use serde_json::Value;
+
+/// A manifest that does not parse reads as empty; Cargo then says what is wrong with it.
+pub fn parse(manifest: &str) -> Value {
+    toml::from_str(manifest).unwrap_or_default()
+}
+
+/// The repository's manifests, by folder.
+pub struct Workspaces<'a> {
+    pub manifests: BTreeMap<&'a str, Value>,
+    /// Folders of packages, each with that of a path dependency.
+    pub uses: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Workspaces<'a> {
+    pub fn read(tree: &'a Tree) -> Self {
+        let folders = tree.named("Cargo.toml").map(path::parent);
+        let manifests = BTreeMap::from_iter(folders.map(|dir| (dir, parse(&tree.read(dir, "Cargo.toml")))));
+        let mut uses = Vec::new();
+        for (dir, manifest) in &manifests {
+            let used = paths_in(manifest).into_iter().map(|to| path::join(dir, to));
+            uses.extend(used.filter_map(|to| Some((*dir, *manifests.get_key_value(to.as_str())?.0))));
+        }
+        Self { manifests, uses }
+    }
+
+    /// The folder in which `cargo --workspace` builds this package. Cargo refuses a package that
+    /// lies in a workspace which neither lists nor excludes it.
+    pub fn root_of(&self, package: &'a str) -> Option<&'a str> {
+        if let Some(root) = self.manifests.get(package)?["package"]["workspace"].as_str() {
+            return Some(self.manifests.get_key_value(path::join(package, root).as_str())?.0);
+        }
+        for root in path::upwards(package) {
+            let Some(workspace) = self.manifests.get(root).and_then(|manifest| manifest.get("workspace")) else {
+                continue;
+            };
+            let listed = |key| strings(&workspace[key]).map(|entry| path::join(root, entry));
+            let is_named = root == package || listed("members").any(|member| member == package);
+            if is_named || !listed("exclude").any(|excluded| path::within(&excluded, package).is_some()) {
+                let is_member = |dir: &str| dir == root || listed("members").any(|glob| path::matches(&glob, dir));
+                return with_dependents([package], &self.uses).into_iter().any(is_member).then_some(root);
+            }
+        }
+        Some(package)
+    }
+}
+
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// Every `path` key: those of targets name files, and those of dependencies name folders.
+pub fn paths_in(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Object(table) => value["path"].as_str().into_iter().chain(table.values().flat_map(paths_in)).collect(),
+        Value::Array(list) => list.iter().flat_map(paths_in).collect(),
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,41 @@
+//! What verifiers share: a view of the repository, and readers of tools' output and of changes.
+//!
+//! ```
+//! use prmend_sdk::gates::{Tree, path, scan};
+//!
+//! let tree = Tree::of([("api/mix.exs", ""), ("api/lib/cart.ex", "")]);
+//! let project = tree.nearest("api/lib/cart.ex", &["mix.exs"]).unwrap();
+//! assert_eq!(path::label("mix test", project), "mix test (api)");
+//!
+//! let found = scan(&tree, project, "lib/cart.ex:7: undefined function total/1");
+//! assert_eq!(found[0].path.as_deref(), Some("api/lib/cart.ex"));
+//! ```
+
+mod guard;
+pub mod path;
+mod scan;
+mod tree;
+
+use std::collections::BTreeSet;
+
+pub use guard::{Rules, changed_part};
+pub use scan::scan;
+pub use tree::Tree;
+
+/// The touched projects and all that depend on them, given `(dependent, dependency)` pairs.
+///
+/// ```
+/// let uses = [("app", "api"), ("api", "core"), ("docs", "theme")];
+/// let affected = prmend_sdk::gates::with_dependents(["core"], &uses);
+/// assert_eq!(Vec::from_iter(affected), ["api", "app", "core"]);
+/// ```
+pub fn with_dependents<T: Ord + Clone>(touched: impl IntoIterator<Item = T>, uses: &[(T, T)]) -> BTreeSet<T> {
+    let mut affected = BTreeSet::new();
+    let mut pending = Vec::from_iter(touched);
+    while let Some(project) = pending.pop() {
+        if affected.insert(project.clone()) {
+            pending.extend(uses.iter().filter(|(_, used)| *used == project).map(|(user, _)| user.clone()));
+        }
+    }
+    affected
+}

@@ -1,0 +1,152 @@
+//! Finds files and lines in the output of any tool.
+
+use super::tree::literal;
+use super::{Tree, path};
+use crate::Diagnostic;
+
+/// The rest of a longer line is data, not a message.
+const MAX_LINE: usize = 1000;
+/// What stands between a path and its line number.
+const JOINERS: [&str; 9] = [":", "(", "\", line ", ", line ", ": line ", ": ", ":[", " line ", " on line "];
+const BEFORE_PATH: [char; 8] = [' ', '\t', '"', '\'', '`', '(', '[', '='];
+
+/// The complaints in the output of a tool that ran in `dir`.
+///
+/// Knows `a.c:3:1: message`, `a.ts(3,1): message`, rustc's `-->`, stack traces, ESLint's lists and
+/// GitHub's annotations. A tracked file that is merely named gives a diagnostic without a line.
+///
+/// ```
+/// use prmend_sdk::{Diagnostic, gates::{Tree, scan}};
+///
+/// let found = scan(&Tree::of([("src/a.c", "")]), "", "src/a.c:3:9: error: expected ';'");
+/// assert_eq!(found, [Diagnostic::new(Some("src/a.c"), Some(3), "error: expected ';'")]);
+/// ```
+pub fn scan(tree: &Tree, dir: &str, output: &str) -> Vec<Diagnostic> {
+    let lines = Vec::from_iter(output.lines().map(|line| line[..line.floor_char_boundary(MAX_LINE)].trim_end()));
+    let scanner = Scanner { tree, dir };
+    let mut found = Vec::<Diagnostic>::new();
+    // The file whose name heads a list, and the latest line that is not indented.
+    let (mut listed, mut headline) = (None::<String>, "");
+    for (index, line) in lines.iter().enumerate() {
+        let following = lines[index + 1..].iter().take(200).copied();
+        if let Some((file, (number, message))) = listed.as_deref().zip(list_entry(line)) {
+            found.pop_if(|last| last.line.is_none() && last.path.as_deref() == Some(file));
+            found.push(Diagnostic::new(Some(file), Some(number), &message));
+        } else if let Some(annotation) = scanner.annotation(line) {
+            found.push(annotation);
+        } else if let Some(place) = scanner.place(line) {
+            found.push(Diagnostic::new(Some(&place.path), Some(place.line), place.message(headline, following)));
+        } else {
+            listed = scanner.file(line.trim(), false).or(listed.filter(|_| line.starts_with(' ')));
+            found.extend(scanner.mentions(line).iter().map(|file| Diagnostic::new(Some(file), None, line)));
+            let text = line.trim_start();
+            let names_error = text.split_once(':').is_some_and(|(kind, _)| kind.contains("Error"));
+            if names_error || line.starts_with(char::is_alphabetic) {
+                headline = text;
+            }
+        }
+    }
+    found
+}
+
+struct Scanner<'a> {
+    tree: &'a Tree,
+    dir: &'a str,
+}
+
+/// A position in a line of output, and the text around it.
+struct Place<'a> {
+    before: &'a str,
+    path: String,
+    line: u32,
+    after: &'a str,
+}
+
+impl Scanner<'_> {
+    fn place<'a>(&self, text: &'a str) -> Option<Place<'a>> {
+        let numbers = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| text.split_at(at));
+        let mut joined = numbers
+            .flat_map(|(head, tail)| JOINERS.iter().filter_map(move |joiner| Some((head.strip_suffix(joiner)?, tail))));
+        // Bounds the work on a line of data.
+        joined.by_ref().take(8).find_map(|(head, tail)| {
+            let line = tail.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            let after = tail.trim_start_matches(|c: char| c.is_ascii_digit() || ":,-)]".contains(c));
+            // A path may hold spaces and brackets, so the longest that is tracked wins.
+            let starts = std::iter::once(0).chain(head.match_indices(BEFORE_PATH).map(|(at, _)| at + 1));
+            let mut splits = starts.map(|at| head.split_at(at));
+            let (before, path) = splits
+                .clone()
+                .find_map(|(before, printed)| Some((before, self.tree.resolve(self.dir, printed)?)))
+                .or_else(|| {
+                    let (before, printed) = splits.next_back()?;
+                    Some((before, self.file(printed, before.is_empty())?))
+                })?;
+            Some(Place { before: before.trim(), path, line, after: after.trim() })
+        })
+    }
+
+    /// A tracked file, or what looks like one that a fix has added.
+    fn file(&self, printed: &str, needs_no_folder: bool) -> Option<String> {
+        self.tree.resolve(self.dir, printed).or_else(|| {
+            let plausible = (needs_no_folder || printed.contains('/'))
+                && !printed.contains([' ', '<'])
+                && path::extension(printed).starts_with(char::is_alphabetic);
+            literal(self.dir, printed).filter(|file| plausible && !file.contains(':') && !path::is_foreign(file))
+        })
+    }
+
+    /// Reads `::error title=rule,file=a.js,line=3::message`.
+    fn annotation(&self, text: &str) -> Option<Diagnostic> {
+        let (_, rest) = text.split_once("::error ").or_else(|| text.split_once("::warning "))?;
+        let (fields, message) = rest.split_once("::")?;
+        let field = |key| fields.split(',').find_map(|field| field.strip_prefix(key));
+        let message = field("title=").map_or(message.into(), |title| format!("{title}: {message}"));
+        let file = field("file=").and_then(|printed| self.file(printed, true));
+        Some(Diagnostic::new(file.as_deref(), field("line=").and_then(|line| line.parse().ok()), &message))
+    }
+
+    fn mentions(&self, text: &str) -> Vec<String> {
+        let words = text.split(|c| BEFORE_PATH.contains(&c) || ")],;:".contains(c));
+        let words = words.map(|word| word.trim_end_matches('.')).filter(|word| word.contains(['.', '/']));
+        let mut files = Vec::from_iter(words.filter_map(|word| self.tree.resolve(self.dir, word)));
+        files.dedup();
+        files
+    }
+}
+
+impl<'a> Place<'a> {
+    fn message(&self, headline: &'a str, following: impl Iterator<Item = &'a str>) -> &'a str {
+        let mut following = following.filter(|line| !line.is_empty());
+        let message = if self.before.ends_with("File \"") {
+            // A Python traceback ends with its exception.
+            following.find(|line| !line.starts_with(' '))
+        } else if self.before.ends_with("panicked at") {
+            following.next()
+        } else if self.after.contains(char::is_alphabetic) && !self.before.starts_with("at ") {
+            Some(self.after.trim_start_matches("- "))
+        } else if self.before.contains(' ') && !self.before.starts_with("at ") {
+            Some(self.before)
+        } else {
+            None
+        };
+        message.unwrap_or(headline)
+    }
+}
+
+/// Reads `  3:9  error  message  rule`, whose padding depends on its neighbours.
+fn list_entry(text: &str) -> Option<(u32, String)> {
+    let mut words = text.split_whitespace();
+    let (line, column) = words.next()?.split_once(':')?;
+    column.parse::<u32>().ok()?;
+    Some((line.parse().ok()?, Vec::from_iter(words).join(" ")))
+}
+
+impl Diagnostic {
+    /// A complaint. Keep positions and timings out of `message`, which is compared between runs.
+    pub fn new(path: Option<&str>, line: Option<u32>, message: &str) -> Self {
+        Self { path: path.map(Into::into), line: line.filter(|line| *line > 0), message: message.trim().into() }
+    }
+}
+
+#[cfg(test)]
+mod tests;
