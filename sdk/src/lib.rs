@@ -12,9 +12,13 @@ mod export;
 mod fixer;
 pub mod gates;
 mod mapper;
+pub mod markdown;
 mod parser;
 mod reviewer;
 mod settings;
+mod signals;
+#[cfg(any(test, feature = "testing"))]
+pub mod testing;
 mod types;
 mod verifier;
 
@@ -26,5 +30,6 @@ pub use mapper::*;
 pub use parser::*;
 pub use reviewer::*;
 pub use settings::Settings;
+pub use signals::Signals;
 pub use types::*;
 pub use verifier::*;

@@ -35,6 +35,21 @@ impl FromIterator<Finding> for Reading {
     }
 }
 
+impl From<Finding> for Reading {
+    fn from(finding: Finding) -> Self {
+        Self::from_iter([finding])
+    }
+}
+
+impl Reading {
+    /// Sets `unread` if fewer items were found in a section than its heading states.
+    pub fn expect_count(&mut self, section: &str, stated: usize, found: usize) {
+        if found < stated {
+            self.unread.get_or_insert_with(|| format!("\"{section}\" lists {stated}, but {found} could be read"));
+        }
+    }
+}
+
 impl<P: Parser> Guest for Export<P> {
     fn parse(comments: Vec<Comment>, config: String) -> Result<Vec<Reading>, String> {
         let parser = start!(P, config);

@@ -21,6 +21,19 @@ impl Finding {
     }
 }
 
+impl Severity {
+    /// The severity that a common word for one stands for. The word must be in lower case.
+    pub fn from_label(word: &str) -> Option<Self> {
+        Some(match word {
+            "critical" | "high" | "blocker" | "error" | "p0" | "p1" => Self::Critical,
+            "warning" | "medium" | "major" | "p2" => Self::Warning,
+            "low" | "style" | "lint" | "docs" | "info" | "p3" => Self::Style,
+            "nitpick" | "nit" | "suggestion" | "minor" | "trivial" => Self::Nitpick,
+            _ => return None,
+        })
+    }
+}
+
 impl Comment {
     /// A comment with only a kind and a body, as tests need.
     pub fn new(kind: CommentKind, body: impl Into<String>) -> Self {

@@ -1,9 +1,46 @@
-use prmend_sdk::*;
+//! Reads CodeRabbit.
+
+mod item;
+mod review;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use prmend_sdk::markdown::Body;
+use prmend_sdk::{Activity, Comment, CommentKind, Parser, Reading, ReviewState, export};
+
 #[derive(Default)]
-struct P;
-impl Parser for P {
-    fn parse(&self, _: &Comment) -> Reading {
-        Reading::default()
+struct CodeRabbit;
+
+impl Parser for CodeRabbit {
+    fn parse(&self, comment: &Comment) -> Reading {
+        let mut body = Body::parse(&comment.body);
+        body.drop_sections(holds_no_findings);
+        match comment.kind {
+            CommentKind::Inline => item::read_inline(body),
+            _ => review::read(&body),
+        }
+    }
+
+    fn state(&self, activity: &Activity) -> ReviewState {
+        state::read(activity)
     }
 }
-export!(parser P);
+
+/// Some of these sections use the same syntax as findings.
+fn holds_no_findings(section: &str) -> bool {
+    const STARTS: [&str; 9] = [
+        "additional comments",
+        "additional context used",
+        "files selected for processing",
+        "learnings used",
+        "learnings added",
+        "lgtm comments",
+        "pre-merge checks",
+        "review comments skipped",
+        "files skipped from review",
+    ];
+    matches!(section, "tools" | "walkthrough") || STARTS.iter().any(|start| section.starts_with(start))
+}
+
+export!(parser CodeRabbit);

@@ -1,0 +1,191 @@
+//! Finds the findings in a review's body, which nests them by section and then by file.
+
+use prmend_sdk::markdown::{self, Block, Body};
+use prmend_sdk::{LineRange, Location, Reading};
+
+use crate::item;
+
+const LONGEST_PATH: usize = 4096;
+
+pub fn read(body: &Body) -> Reading {
+    let blocks = body.blocks();
+    let mut walk = Walk::default();
+    for (index, block) in blocks.iter().enumerate() {
+        walk.step(block, &blocks[index + 1..]);
+    }
+    walk.end_section(&[]);
+
+    let mut reading = walk.reading;
+    let ids = blocks.iter().filter_map(Block::hidden).filter(|marker| marker.starts_with("cr-comment:")).count();
+    reading.expect_count("the review", ids, reading.findings.len());
+    reading.findings.extend(markdown::listed(blocks, |heading| heading.starts_with("issues found")));
+    reading.inline_count = body.lines().find_map(posted_count);
+    reading
+}
+
+pub fn posted_count(line: &str) -> Option<u32> {
+    line.starts_with("**Actionable").then(|| markdown::number_after(line, "comments posted"))?
+}
+
+#[derive(Default)]
+struct Walk<'a, 'b> {
+    reading: Reading,
+    /// How many `<details>` are open.
+    depth: usize,
+    section: Option<Section>,
+    /// The file whose items are being read, and the depth inside its group.
+    file: Option<(&'a str, usize)>,
+    item: Option<Item<'a, 'b>>,
+    after_rule: bool,
+}
+
+struct Section {
+    name: String,
+    stated: usize,
+    /// How many findings came before it.
+    first: usize,
+    depth: usize,
+    severity: Option<&'static str>,
+}
+
+struct Item<'a, 'b> {
+    head: Head<'a>,
+    /// From its second line to the body's end.
+    rest: &'b [Block<'a>],
+    depth: usize,
+}
+
+/// An item's first line.
+struct Head<'a> {
+    path: Option<String>,
+    lines: Option<LineRange>,
+    lead: &'a str,
+    /// The old section that mixes them with nitpicks marks items outside the diff.
+    outside_diff: bool,
+}
+
+impl<'a, 'b> Walk<'a, 'b> {
+    /// Takes one block, given those that follow it.
+    fn step(&mut self, block: &Block<'a>, rest: &'b [Block<'a>]) {
+        match *block {
+            Block::Open(summary) => {
+                self.depth += 1;
+                self.open(summary, rest);
+            }
+            Block::Close => {
+                self.depth = self.depth.saturating_sub(1);
+                if self.section.as_ref().is_some_and(|section| self.depth < section.depth) {
+                    self.end_section(rest);
+                } else if self.item.as_ref().is_some_and(|item| self.depth < item.depth) {
+                    self.end_item(rest);
+                }
+                self.file = self.file.filter(|&(_, depth)| self.depth >= depth);
+            }
+            _ => {
+                let Some(line) = block.text() else { return };
+                self.line(line, rest);
+                self.after_rule = line == "---";
+            }
+        }
+    }
+
+    fn open(&mut self, summary: &'a str, rest: &'b [Block<'a>]) {
+        let next = rest.iter().find(|block| !matches!(block, Block::Text("")));
+        let holds_items = next.and_then(Block::text).and_then(Head::parse).is_some_and(|head| head.path.is_none());
+        match markdown::counted(summary) {
+            Some((path, _)) if holds_items && path.len() <= LONGEST_PATH => {
+                self.end_item(rest);
+                self.file = Some((path, self.depth));
+            }
+            _ if !holds_items => self.heading(summary, rest),
+            _ => {}
+        }
+    }
+
+    fn heading(&mut self, text: &str, rest: &[Block]) {
+        let label = markdown::label(text);
+        let (name, stated) = markdown::counted(&label).unwrap_or((&label, 0));
+        let named = |severity: &&str| name.split(' ').any(|word| word == *severity);
+        let severity = ["nitpick", "critical", "major", "minor", "trivial"].into_iter().find(named);
+        let is_counted_list = name.ends_with(" comments") && stated > 0;
+        if is_counted_list || SECTIONS.contains(&name) {
+            self.end_section(rest);
+            let first = self.reading.findings.len();
+            self.section = Some(Section { name: name.into(), stated, first, depth: self.depth, severity });
+        } else if let Some(section) = self.section.as_mut().filter(|_| severity == Some(name)) {
+            section.severity = severity;
+        }
+    }
+
+    fn line(&mut self, line: &'a str, rest: &'b [Block<'a>]) {
+        let Some(head) = Head::parse(line) else {
+            if self.item.is_none() && line.starts_with(['*', '#']) {
+                self.heading(line, rest);
+            }
+            return;
+        };
+        let is_titled = line.starts_with('`') && head.lead.starts_with(['*', '_']);
+        if self.section.is_none() {
+            if self.file.is_some() || is_titled {
+                self.reading.unread.get_or_insert_with(|| "a section that is not known seems to hold findings".into());
+            }
+        } else if self.item.is_none() || (head.path.is_none() && (self.after_rule || is_titled)) {
+            self.end_item(rest);
+            self.item = Some(Item { head, rest, depth: self.depth });
+        }
+    }
+
+    /// Ends the item before the block that `after` follows.
+    fn end_item(&mut self, after: &[Block]) {
+        let Some(Item { head, rest, .. }) = self.item.take() else { return };
+        let blocks = &rest[..(rest.len() - after.len()).saturating_sub(1)];
+        let link = blocks.iter().filter_map(Block::text).find(|line| line.starts_with("[Open the source location]"));
+        let path = head.path.or_else(|| Some(ungrouped(self.file?.0, head.lines).into()));
+        let path = path.or_else(|| Some(markdown::permalink(link?)?.path));
+
+        let mut finding = item::read(Body::item(head.lead, blocks));
+        finding.location = path.map(|path| Location { path, lines: head.lines });
+        if finding.severity_label.is_none() && !head.outside_diff {
+            finding.severity_label = self.section.as_ref().and_then(|section| section.severity).map(Into::into);
+        }
+        self.reading.findings.push(finding);
+    }
+
+    fn end_section(&mut self, after: &[Block]) {
+        self.end_item(after);
+        self.file = None;
+        if let Some(Section { name, stated, first, .. }) = self.section.take() {
+            self.reading.expect_count(&name, stated, self.reading.findings.len() - first);
+        }
+    }
+}
+
+/// Sections of findings whose heading is not of the form "… comments (N)".
+const SECTIONS: [&str; 5] =
+    ["comments failed to post", "follow-up", "follow-up comments", "nitpick comments", "recent nitpick comments"];
+
+impl<'a> Head<'a> {
+    /// Reads `` `3-9`: ``, the same without backticks or after "Line range hint", or `` `path:3-9` ``.
+    fn parse(line: &'a str) -> Option<Self> {
+        let hinted = line.strip_prefix("Line range hint ");
+        let line = hinted.unwrap_or(line);
+        if let Some((place, "")) = markdown::code(line) {
+            let Location { path, lines } = markdown::location(place)?;
+            return Some(Self { path: Some(path), lines, lead: "", outside_diff: false });
+        }
+        let range = line.trim_start_matches('`');
+        let (range, lead) = range.split_at(range.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'-')).count());
+        let lead = lead.trim_start_matches('`').strip_prefix(':')?.trim_start();
+        let is_range =
+            range.starts_with(|c: char| c.is_ascii_digit()) && (line.starts_with('`') || range.contains('-'));
+        is_range.then(|| Self { path: None, lines: markdown::line_range(range), lead, outside_diff: hinted.is_some() })
+    }
+}
+
+/// Some sections make a group of each item, and append its lines to the path: `a.go-3-9`.
+fn ungrouped(name: &str, lines: Option<LineRange>) -> &str {
+    let strip = |LineRange { start, end }| {
+        name.strip_suffix(&format!("-{start}-{end}")).or_else(|| name.strip_suffix(&format!("-{start}")))
+    };
+    lines.and_then(strip).unwrap_or(name)
+}

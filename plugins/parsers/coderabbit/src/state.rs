@@ -1,0 +1,151 @@
+//! Tells how far CodeRabbit has got, from its reviews, its summary comment and its check.
+
+use prmend_sdk::markdown::{self, Block, Body};
+use prmend_sdk::{Activity, Check, CheckState, Comment, CommentKind, Parser, Progress, ReviewState};
+
+use crate::{CodeRabbit, review};
+
+const SUMMARY: &str = "auto-generated comment: summarize by coderabbit.ai";
+const COMPLETION: &str = "<!-- coderabbit-review-completion-marker -->";
+
+pub fn read(activity: &Activity) -> ReviewState {
+    let notes = || activity.comments.iter().rev().filter(|comment| comment.kind == CommentKind::Conversation);
+    let summary = notes().find(|comment| comment.body.contains(SUMMARY));
+    let mut has_reviewed = false;
+    let mut ends_in_notice = false;
+    let signals = activity.signals(|comment| {
+        let finished = finished(comment);
+        has_reviewed |= finished.is_some();
+        let progress = finished.or_else(|| notice(comment))?;
+        ends_in_notice = !matches!(progress, Progress::Done(_));
+        Some(progress)
+    });
+
+    // The summary is edited in place, so a notice in it still stands, however old the comment is.
+    let standing = summary.and_then(notice);
+    let is_complete = notes().any(|note| note.body.contains(COMPLETION));
+    let only_summary = summary.is_some() && !has_reviewed && !is_complete;
+    // The check also turns green when a review is refused, and the completion marker names no commit.
+    let unopposed = standing.is_none() && !ends_in_notice && !only_summary;
+    let completed = unopposed
+        && notes().any(|note| note.body.contains(COMPLETION) && activity.is_after_head(note.created_at))
+        && activity.checks.iter().all(says_completed)
+        && summary.and_then(|summary| reviewed_commit(&summary.body)).is_none_or(|commit| activity.is_head(commit));
+
+    let mut state = signals
+        .and(standing.clone(), summary.and_then(|summary| summary.updated_at))
+        .and(completed.then(|| activity.done()), None)
+        .checks(|check| unopposed && says_completed(check))
+        .state(Some("@coderabbitai review"));
+    match (&state.progress, standing) {
+        // The notice says until when, or why; the check does not.
+        (Progress::RateLimited(None), Some(notice @ Progress::RateLimited(_)))
+        | (Progress::Skipped(_), Some(notice @ (Progress::Skipped(_) | Progress::Paused))) => state.progress = notice,
+        (Progress::Absent, _) if only_summary => {
+            state.progress = Progress::Skipped("it posted a summary, but no review".into());
+        }
+        _ => {}
+    }
+    state
+}
+
+fn says_completed(check: &Check) -> bool {
+    check.state == CheckState::Passed && check.text.to_ascii_lowercase().contains("review completed")
+}
+
+/// The review that this comment proves to have finished.
+fn finished(comment: &Comment) -> Option<Progress> {
+    let text = &comment.body;
+    let commit = match comment.kind {
+        CommentKind::Inline | CommentKind::Reply => None,
+        _ if text.contains(SUMMARY) => {
+            let (_, recent) = text.split_once("\nNo actionable comments were generated")?;
+            // Notices name a range too.
+            reviewed_commit(recent.split("<!-- This is an auto-generated comment:").next()?)
+        }
+        _ if !is_review(comment) || notice(comment).is_some() => None,
+        CommentKind::Review => reviewed_commit(text).or(comment.commit.as_deref()),
+        CommentKind::Conversation => reviewed_commit(text),
+    };
+    commit.map(|commit| Progress::Done(commit.into()))
+}
+
+fn is_review(comment: &Comment) -> bool {
+    let says_so = |line: &str| review::posted_count(line).is_some() || line.starts_with("## Issues Found");
+    comment.body.contains("by CodeRabbit for review status")
+        || comment.body.lines().any(says_so)
+        || !CodeRabbit.parse(comment).findings.is_empty()
+}
+
+/// The end of the range of commits that the text says is under review.
+fn reviewed_commit(text: &str) -> Option<&str> {
+    let line = text.lines().rfind(|line| line.trim_start_matches(['>', ' ']).starts_with("Reviewing files"))?;
+    markdown::commit_after(line.split_once("between")?.1, " and")
+}
+
+/// What the comment says about a review that has not finished.
+fn notice(comment: &Comment) -> Option<Progress> {
+    if matches!(comment.kind, CommentKind::Inline | CommentKind::Reply) {
+        return None;
+    }
+    let body = Body::parse(&comment.body);
+    let blocks = body.blocks();
+    let notices = blocks.iter().enumerate().filter_map(|(index, block)| Some((notice_kind(block)?, index)));
+    let (kind, index) = notices.min()?;
+    let mut lines = blocks[index..].iter().filter_map(Block::text).filter(|line| !line.starts_with(['#', '[']));
+    let mut reason = || lines.next().map_or_else(|| "it gave no reason".into(), markdown::first_sentence);
+    Some(match kind {
+        Notice::Working => Progress::Working,
+        Notice::Paused => Progress::Paused,
+        Notice::Skipped => Progress::Skipped(reason()),
+        Notice::Failed => Progress::Failed(reason()),
+        Notice::RateLimited => {
+            let posted = comment.updated_at.or(comment.created_at);
+            Progress::RateLimited(posted.zip(lines.find_map(wait)).map(|(posted, wait)| posted.saturating_add(wait)))
+        }
+    })
+}
+
+/// Of several in one comment, the first of these is the most telling.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Notice {
+    RateLimited,
+    Working,
+    Failed,
+    Skipped,
+    Paused,
+}
+
+fn notice_kind(block: &Block) -> Option<Notice> {
+    let name = match *block {
+        Block::Hidden(marker) if marker.starts_with("coderabbit-review-publication") => {
+            let (batch, batches) = marker.split_once("batch=")?.1.split(' ').next()?.split_once('/')?;
+            return (batch != batches).then_some(Notice::Working);
+        }
+        Block::Hidden(marker) => {
+            markdown::between(marker, "is an auto-generated comment: ", " by coderabbit")?.0.into()
+        }
+        _ if block.text()?.starts_with("Currently processing new changes") => return Some(Notice::Working),
+        _ => markdown::label(markdown::heading(block.text()?)?.0),
+    };
+    Some(match &*name {
+        "rate limited" | "rate limit exceeded" | "review limit reached" => Notice::RateLimited,
+        "review in progress" => Notice::Working,
+        "failure" | "review failed" => Notice::Failed,
+        "skip review" | "review skipped" => Notice::Skipped,
+        "review paused" | "reviews paused" => Notice::Paused,
+        _ => return None,
+    })
+}
+
+/// The seconds in "wait **23 minutes and 46 seconds**" or "available in: **1 hour**".
+fn wait(line: &str) -> Option<i64> {
+    let (_, time) = line.split_once("wait ").or_else(|| line.split_once("available in"))?;
+    let words: Vec<_> = time.split('.').next()?.split([' ', '*', ':', ',']).filter(|word| !word.is_empty()).collect();
+    let seconds = |pair: &[&str]| {
+        let units = [("second", 1), ("minute", 60), ("hour", 3_600), ("day", 86_400)];
+        let (_, unit) = units.into_iter().find(|(name, _)| pair[1].starts_with(name))?;
+        Some(i64::from(pair[0].parse::<u32>().ok()?) * unit)
+    };
+    words.windows(2).filter_map(seconds).reduce(i64::saturating_add)
+}

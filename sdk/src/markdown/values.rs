@@ -1,0 +1,100 @@
+//! Reads places, counts and commits out of text.
+
+use crate::{LineRange, Location};
+
+/// A line or a range of lines, and nothing else.
+///
+/// ```
+/// use prmend_sdk::{LineRange, markdown::line_range};
+///
+/// for text in ["3-9", "L3-L9", "R3-9", "3:9", "3 – 9"] {
+///     assert_eq!(line_range(text), Some(LineRange { start: 3, end: 9 }));
+/// }
+/// assert_eq!(line_range("7"), Some(LineRange { start: 7, end: 7 }));
+/// assert_eq!([line_range("0"), line_range("9-3"), line_range("3 lines")], [None; 3]);
+/// ```
+pub fn line_range(text: &str) -> Option<LineRange> {
+    let number = |text: &str| text.trim_ascii().trim_start_matches(['L', 'R']).parse().ok();
+    let (start, end) = text.split_once(['-', ':', '–']).unwrap_or((text, text));
+    Some(LineRange { start: number(start)?, end: number(end)? }).filter(|lines| (1..=lines.end).contains(&lines.start))
+}
+
+/// A path with lines, and nothing else. A column after the line is ignored.
+///
+/// ```
+/// use prmend_sdk::{Location, markdown::{line_range, location}};
+///
+/// for text in ["src/a.rs:3-9", "`src/a.rs:L3-9`", "src/a.rs#L3-L9"] {
+///     assert_eq!(location(text), Some(Location { path: "src/a.rs".into(), lines: line_range("3-9") }));
+/// }
+/// assert_eq!(location("src/a.rs:3:14"), location("src/a.rs:3"));
+/// assert_eq!([location("src/a.rs"), location("Step: 3"), location("http://localhost:80")], [None, None, None]);
+/// ```
+pub fn location(text: &str) -> Option<Location> {
+    let (path, last) = text.trim_matches('`').rsplit_once([':', '#'])?;
+    let with_column = path.rsplit_once(':').filter(|(_, line)| line_range(line).is_some());
+    let (path, lines) = with_column.unwrap_or((path, last));
+    let lines = line_range(lines).filter(|_| !lines.starts_with(' '))?;
+    // Bots put zero-width spaces in long paths, so that they wrap.
+    (!path.is_empty() && !path.contains("://"))
+        .then(|| Location { path: path.replace('\u{200b}', "").replace("\\_", "_"), lines: Some(lines) })
+}
+
+/// The place that the first link to a file at a commit points to.
+///
+/// ```
+/// use prmend_sdk::markdown::{location, permalink};
+///
+/// let text = "[Open](https://example.com/o/r/blob/0a1b2c3/my%20docs/a.md?plain=1#L3-L9)";
+/// assert_eq!(permalink(text), location("my docs/a.md:3-9"));
+/// ```
+pub fn permalink(text: &str) -> Option<Location> {
+    let (_commit, target) = text.split_once("/blob/")?.1.split_once('/')?;
+    let target = target.split([' ', '>', '"', '\n']).next()?;
+    let (path, lines) = target.split_once('#').unwrap_or((target.trim_end_matches(')'), ""));
+    let path = percent_encoding::percent_decode_str(path.split('?').next()?).decode_utf8_lossy();
+    Some(Location { path: path.into_owned(), lines: line_range(lines.split(')').next()?) })
+}
+
+/// Splits a heading from the count that ends it.
+///
+/// ```
+/// use prmend_sdk::markdown::counted;
+///
+/// assert_eq!([counted("Notes (2)"), counted("Notes: 2"), counted("Notes")], [Some(("Notes", 2)), Some(("Notes", 2)), None]);
+/// ```
+pub fn counted(heading: &str) -> Option<(&str, usize)> {
+    let (name, count) = heading.rsplit_once(' ')?;
+    let (name, count) = match name.strip_suffix(':') {
+        Some(name) => (name, count),
+        None => (name, count.strip_prefix('(')?.strip_suffix(')')?),
+    };
+    Some((name, count.parse().ok()?))
+}
+
+/// The number that follows the first `phrase`.
+///
+/// ```
+/// assert_eq!(prmend_sdk::markdown::number_after("**Comments posted:** 12", "posted"), Some(12));
+/// ```
+pub fn number_after(text: &str, phrase: &str) -> Option<u32> {
+    word_after(text, phrase)?.parse().ok()
+}
+
+/// The commit id, of 7 digits or more, that follows the first `phrase`.
+///
+/// ```
+/// use prmend_sdk::markdown::commit_after;
+///
+/// assert_eq!(commit_after("**Reviewed commit:** `0a1b2c3d`", "Reviewed commit"), Some("0a1b2c3d"));
+/// assert_eq!(commit_after("Reviewed commit added", "Reviewed commit"), None);
+/// ```
+pub fn commit_after<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
+    word_after(text, phrase)
+        .filter(|id| (7..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn word_after<'a>(text: &'a str, phrase: &str) -> Option<&'a str> {
+    let after = text.split_once(phrase)?.1.trim_start_matches([' ', ':', '*', '`', '[']);
+    after.split(|c: char| !c.is_ascii_alphanumeric()).next()
+}
