@@ -1,1 +1,8 @@
+//! End-to-end tests: the built binary, real git, and doubles of outside services on loopback.
 
+#![cfg(unix)]
+
+#[allow(dead_code, unused_imports)]
+mod doubles;
+#[allow(dead_code, unused_imports, unused_macros)]
+mod support;

@@ -1,0 +1,138 @@
+//! The state as GraphQL spells it, and the mutations: one arm of [`resolve`] each.
+
+use serde_json::{Value, json};
+
+use super::executor::{self, Fault, connection};
+use super::pull::{Comment, Pull, Review, Thread};
+use super::render::{self, merged};
+use super::{Account, REPOSITORY, State, rest};
+
+pub(super) fn answer(state: &mut State, caller: Account, request: &Value) -> Value {
+    state.follow_branches();
+    executor::execute(request, &mut |object, field, arguments| {
+        resolve(state, caller, (object["__typename"].as_str()?, field), arguments).transpose()
+    })
+}
+
+fn fault(kind: &'static str, message: String) -> Fault {
+    Fault { kind: Some(kind), message }
+}
+
+fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &Value) -> Result<Option<Value>, Fault> {
+    let input = &arguments["input"];
+    Ok(Some(match field {
+        // Alone in GraphQL, the viewer keeps an app's `[bot]`.
+        ("Query", "viewer") => actor(Account::user(caller.login), caller.login),
+        ("Query", "repository") => {
+            let path = ["owner", "name"].map(|key| arguments[key].as_str().unwrap_or_default()).join("/");
+            if path != REPOSITORY {
+                return Err(fault("NOT_FOUND", format!("Could not resolve to a Repository with the name '{path}'.")));
+            }
+            let permission = (!caller.is_app).then_some(if state.can_write(caller) { "WRITE" } else { "READ" });
+            json!({ "__typename": "Repository", "nameWithOwner": REPOSITORY, "viewerPermission": permission })
+        }
+        ("Repository", "pullRequest") => {
+            let number = &arguments["number"];
+            let missing =
+                || fault("NOT_FOUND", format!("Could not resolve to a PullRequest with the number of {number}."));
+            pull(state, number.as_u64().and_then(|number| state.pulls.get(&number)).ok_or_else(missing)?)
+        }
+        ("Mutation", "addPullRequestReviewThreadReply") => {
+            let (number, id) = find_thread(state, &input["pullRequestReviewThreadId"])?;
+            let body = rest::checked_body(input).map_err(|problem| fault("UNPROCESSABLE", problem))?;
+            state.reply(number, id, caller, &body);
+            let mut comments = thread_by_id(state, number, id)["comments"]["__connection"].take();
+            payload(input, "comment", comments.as_array_mut().unwrap().pop().unwrap())
+        }
+        ("Mutation", "resolveReviewThread") => {
+            let (number, id) = find_thread(state, &input["threadId"])?;
+            if !state.can_write(caller) && state.pulls[&number].author != caller {
+                return Err(fault("FORBIDDEN", "Resource not accessible by integration".into()));
+            }
+            state.thread(id).resolved_by.get_or_insert(caller);
+            payload(input, "thread", thread_by_id(state, number, id))
+        }
+        _ => return Ok(None),
+    }))
+}
+
+fn payload(input: &Value, key: &str, value: Value) -> Value {
+    json!({ "__typename": "Payload", "clientMutationId": input["clientMutationId"], key: value })
+}
+
+/// The numbers of a thread's pull request and of its first comment.
+fn find_thread(state: &State, node_id: &Value) -> Result<(u64, u64), Fault> {
+    let mut all = state.pulls.values().flat_map(|pull| pull.threads.iter().map(|thread| (pull.number, thread.id())));
+    all.find(|(_, id)| *node_id == format!("PRRT_{id}"))
+        .ok_or_else(|| fault("NOT_FOUND", format!("Could not resolve to a node with the global id of {node_id}")))
+}
+
+fn thread_by_id(state: &State, number: u64, id: u64) -> Value {
+    let pull = &state.pulls[&number];
+    thread(state, pull, pull.threads.iter().find(|thread| thread.id() == id).unwrap())
+}
+
+fn actor(account: Account, login: &str) -> Value {
+    json!({ "__typename": if account.is_app { "Bot" } else { "User" }, "__implements": "Actor", "login": login })
+}
+
+fn commit(id: &Value) -> Value {
+    json!({ "__typename": "Commit", "oid": id })
+}
+
+fn pull(state: &State, pull: &Pull) -> Value {
+    let merge_state = state.merge_state(pull);
+    let said = |comment| authored("IssueComment", comment, &render::conversation_comment(state, pull, comment));
+    json!({
+        "__typename": "PullRequest", "id": format!("PR_{}", pull.number), "number": pull.number, "title": pull.title,
+        "url": state.pull_url(pull.number), "author": actor(pull.author, pull.author.bare_login()),
+        "state": if pull.is_open { "OPEN" } else { "CLOSED" }, "isDraft": pull.is_draft,
+        "headRefName": pull.branch, "headRefOid": pull.head, "baseRefName": pull.base,
+        "mergeable": match merge_state { "unknown" => "UNKNOWN", "dirty" => "CONFLICTING", _ => "MERGEABLE" },
+        "mergeStateStatus": merge_state.to_uppercase(), "reviewDecision": state.review_decision(pull),
+        "comments": connection(pull.conversation.iter().map(said)),
+        "reviews": connection(pull.reviews.iter().map(|each| review(state, pull, each))),
+        "reviewThreads": connection(pull.threads.iter().map(|each| thread(state, pull, each))),
+    })
+}
+
+/// What all kinds of comment have. `rest` is the same comment as REST gives it.
+fn authored(typename: &str, comment: &Comment, rest: &Value) -> Value {
+    json!({
+        "__typename": typename, "id": rest["node_id"], "url": rest["html_url"], "body": comment.body,
+        "databaseId": comment.id, "fullDatabaseId": comment.id.to_string(),
+        "author": actor(comment.author, comment.author.bare_login()), "authorAssociation": rest["author_association"],
+        "createdAt": comment.created_at, "updatedAt": comment.updated_at,
+    })
+}
+
+fn review(state: &State, pull: &Pull, review: &Review) -> Value {
+    let rest = render::review(state, pull, review);
+    let own =
+        json!({ "state": review.verdict, "submittedAt": rest["submitted_at"], "commit": commit(&rest["commit_id"]) });
+    merged(authored("PullRequestReview", &review.comment, &rest), own)
+}
+
+fn thread(state: &State, pull: &Pull, thread: &Thread) -> Value {
+    let rest = render::inline_comments(state, pull, thread);
+    let first = &rest[0];
+    let place = json!({
+        "path": thread.path, "subjectType": "LINE", "line": first["line"], "startLine": first["start_line"],
+        "originalLine": first["original_line"], "originalStartLine": first["original_start_line"],
+    });
+    let comments = thread.comments.iter().zip(&rest).map(|(comment, rest)| {
+        let own = json!({
+            "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
+            "commit": commit(&rest["commit_id"]), "originalCommit": commit(&rest["original_commit_id"]),
+        });
+        merged(merged(authored("PullRequestReviewComment", comment, rest), own), place.clone())
+    });
+    let own = json!({
+        "__typename": "PullRequestReviewThread", "id": format!("PRRT_{}", thread.id()), "diffSide": "RIGHT",
+        "isOutdated": first["line"].is_null(), "isResolved": thread.resolved_by.is_some(),
+        // The schema types this as a user, so an app is given as one.
+        "resolvedBy": thread.resolved_by.map(|account| actor(Account::user(account.login), account.login)),
+        "comments": connection(comments),
+    });
+    merged(own, place)
+}

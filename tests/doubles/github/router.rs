@@ -1,0 +1,107 @@
+//! From a request to its route, its caller and its answer.
+
+use std::collections::BTreeMap;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+
+use super::{Account, REPOSITORY, Shared, State, error, executor, graphql, paging, rest, smart_http};
+use crate::doubles::http::{Request, Response};
+
+enum Target {
+    Rest { path: String },
+    GraphQl,
+    Git { push: bool },
+    Nothing,
+}
+
+pub(super) fn serve(shared: &Shared, request: &Request) -> Response {
+    let latency = *shared.latency.lock().unwrap();
+    std::thread::sleep(latency);
+
+    let state = &mut *shared.state.lock().unwrap();
+    let target = target(state, request);
+    let route = route(&target, request);
+    let mut response = None;
+    match caller(state, &target, request) {
+        Err(refusal) => response = Some(refusal),
+        Ok(caller) => {
+            shared.before.lock().unwrap().fire(&route, state, &mut response);
+            if response.is_none() {
+                response = Some(answer(state, caller, &target, request));
+                shared.after.lock().unwrap().fire(&route, state, &mut response);
+            }
+        }
+    }
+    let response = response.unwrap();
+    shared.log.lock().unwrap().push((route, response.status));
+    response
+}
+
+/// Reads a path under the repository, past hooks and the log.
+pub(super) fn get(state: &mut State, path: &str) -> Value {
+    let url = format!("{}/repos/{REPOSITORY}/{path}", state.api_url()).parse().unwrap();
+    let request = Request { method: "GET".into(), url, headers: BTreeMap::new(), body: Vec::new() };
+    let target = target(state, &request);
+    serde_json::from_slice(&answer(state, Account::MAINTAINER, &target, &request).body).unwrap()
+}
+
+fn target(state: &State, request: &Request) -> Target {
+    let (rest_root, graphql_path) = state.layout.rest_and_graphql_paths();
+    let path = request.url.path();
+    if path == graphql_path && request.method == "POST" {
+        Target::GraphQl
+    } else if smart_http::service_path(request).is_some() {
+        Target::Git { push: request.url.as_str().ends_with("git-receive-pack") }
+    } else if let Some(path) = path.strip_prefix(rest_root) {
+        Target::Rest { path: path.strip_prefix(&format!("/repos/{REPOSITORY}/")).unwrap_or(path).into() }
+    } else {
+        Target::Nothing
+    }
+}
+
+fn route(target: &Target, request: &Request) -> String {
+    match target {
+        Target::Rest { path } => format!("{} {path}", request.method),
+        Target::GraphQl => executor::first_mutation(request.json()["query"].as_str().unwrap_or_default())
+            .map_or("query".into(), |field| format!("mutation {field}")),
+        Target::Git { push } => {
+            let step = if request.method == "GET" { "refs for " } else { "" };
+            format!("git {step}{}", if *push { "push" } else { "fetch" })
+        }
+        Target::Nothing => format!("{} {}", request.method, request.url),
+    }
+}
+
+/// The API takes a bearer token; git takes only a password.
+fn caller(state: &State, target: &Target, request: &Request) -> Result<Account, Response> {
+    let credentials = request.header("authorization").and_then(|value| value.split_once(' '));
+    let token = credentials.and_then(|(scheme, value)| match (scheme.to_lowercase().as_str(), target) {
+        ("basic", _) => Some(String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()?.split_once(':')?.1.into()),
+        ("bearer" | "token", Target::Rest { .. } | Target::GraphQl) => Some(value.to_owned()),
+        _ => None,
+    });
+    token.and_then(|token| state.tokens.get(&token).copied()).ok_or_else(|| match target {
+        Target::Git { .. } => {
+            Response::new(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\"")
+        }
+        Target::Nothing => error(404, "Not Found"),
+        Target::Rest { .. } if credentials.is_none() => error(404, "Not Found"),
+        _ => error(401, "Bad credentials"),
+    })
+}
+
+fn answer(state: &mut State, caller: Account, target: &Target, request: &Request) -> Response {
+    state.follow_branches();
+    match target {
+        Target::Git { push: true } if !state.can_write(caller) => {
+            Response::new(403, format!("Permission to {REPOSITORY}.git denied to {}.", caller.login))
+                .header("content-type", "text/plain")
+        }
+        Target::Git { .. } => smart_http::answer(&state.origin, caller, request),
+        Target::GraphQl => Response::json(200, &graphql::answer(state, caller, &request.json())),
+        Target::Rest { path } => paging::conditional(request, rest::answer(state, caller, path, request)),
+        Target::Nothing => error(404, "Not Found"),
+    }
+}

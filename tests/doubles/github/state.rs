@@ -1,0 +1,119 @@
+//! All that the double knows. Tests read and change it directly.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::checks::{CheckRun, Rules, Status, WorkflowRun};
+use super::pull::Pull;
+use super::{Layout, Origin, REPOSITORY};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Account {
+    /// As REST spells it.
+    pub login: &'static str,
+    pub is_app: bool,
+}
+
+impl Account {
+    /// These two may push.
+    pub const AUTHOR: Self = Self::user("author");
+    pub const MAINTAINER: Self = Self::user("maintainer");
+    pub const STRANGER: Self = Self::user("stranger");
+    pub const ACTIONS: Self = Self::app("github-actions[bot]");
+
+    pub const fn user(login: &'static str) -> Self {
+        Self { login, is_app: false }
+    }
+
+    pub const fn app(login: &'static str) -> Self {
+        Self { login, is_app: true }
+    }
+
+    /// As GraphQL spells it.
+    pub(super) fn bare_login(self) -> &'static str {
+        self.login.trim_end_matches("[bot]")
+    }
+}
+
+pub struct State {
+    pub origin: Origin,
+    pub tokens: BTreeMap<String, Account>,
+    pub writers: Vec<Account>,
+    pub pulls: BTreeMap<u64, Pull>,
+    pub check_runs: Vec<CheckRun>,
+    pub statuses: Vec<Status>,
+    pub workflow_runs: Vec<WorkflowRun>,
+    /// The ruleset on `main`.
+    pub rules: Rules,
+    /// The checks that classic branch protection requires on `main`.
+    pub protected_checks: Vec<String>,
+    /// The time of the last event. It starts an hour ago, and each event takes a second.
+    pub clock: Timestamp,
+    pub(super) layout: Layout,
+    site: String,
+    last_id: u64,
+}
+
+impl State {
+    pub(super) fn new(site: &str, layout: Layout, origin: Origin) -> Self {
+        Self {
+            origin,
+            tokens: BTreeMap::new(),
+            writers: vec![Account::AUTHOR, Account::MAINTAINER, Account::ACTIONS],
+            pulls: BTreeMap::new(),
+            check_runs: Vec::new(),
+            statuses: Vec::new(),
+            workflow_runs: Vec::new(),
+            rules: Rules::default(),
+            protected_checks: Vec::new(),
+            clock: Timestamp::from_second(Timestamp::now().as_second() - 3600).unwrap(),
+            layout,
+            site: site.into(),
+            // GitHub's ids have outgrown 32 bits.
+            last_id: 5_000_000_000,
+        }
+    }
+
+    pub fn api_url(&self) -> String {
+        format!("{}{}", self.site, self.layout.rest_and_graphql_paths().0)
+    }
+
+    /// The repository's page.
+    pub fn web_url(&self) -> String {
+        format!("{}/{REPOSITORY}", self.site)
+    }
+
+    pub fn clone_url(&self) -> String {
+        format!("{}.git", self.web_url())
+    }
+
+    pub fn pull_url(&self, number: u64) -> String {
+        format!("{}/pull/{number}", self.web_url())
+    }
+
+    pub(super) fn can_write(&self, account: Account) -> bool {
+        self.writers.contains(&account)
+    }
+
+    /// The id and time of something new.
+    pub(super) fn next_event(&mut self) -> (u64, Timestamp) {
+        self.last_id += 1;
+        self.clock += SignedDuration::from_secs(1);
+        (self.last_id, self.clock)
+    }
+
+    /// An open pull request's head follows its branch, and deleting the branch closes it.
+    pub(super) fn follow_branches(&mut self) {
+        for pull in self.pulls.values_mut().filter(|pull| pull.is_open) {
+            match self.origin.resolve(&format!("refs/heads/{}", pull.branch)) {
+                Some(head) if head == pull.head => {}
+                Some(head) => {
+                    self.origin.set_ref(&format!("refs/pull/{}/head", pull.number), &head);
+                    pull.head = head;
+                }
+                None => pull.is_open = false,
+            }
+        }
+    }
+}

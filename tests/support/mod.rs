@@ -1,0 +1,33 @@
+//! What the tests share. Most begin with a [`Project`].
+
+pub mod bots;
+pub mod coderabbit;
+pub mod git;
+mod machine;
+mod project;
+mod run;
+mod terminal;
+
+pub use coderabbit::{CODERABBIT, Finding};
+pub use machine::{Invocation, Machine};
+pub use project::{BRANCH, FILE, PR, Project, Setup, TOKEN, gate, values};
+pub use run::Run;
+
+/// A table of tests: each row is a test's name and the arguments for one function.
+macro_rules! cases {
+    ($check:path; $($name:ident: $($argument:expr),+;)+) => {
+        $(#[test]
+        fn $name() {
+            $check($($argument),+);
+        })+
+    };
+}
+pub(crate) use cases;
+
+/// Asserts that a text holds each of some parts, in any letter case.
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.to_lowercase().contains(&part.to_lowercase()), "{part:?} is not in:\n{text}");
+    }
+}
