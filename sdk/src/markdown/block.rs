@@ -79,6 +79,22 @@ pub fn items<'a, 'b, T>(
     items
 }
 
+/// Of the blocks that follow a [`Block::Open`], those that lie in its section.
+///
+/// ```
+/// use prmend_sdk::markdown::{Block, blocks, inside};
+///
+/// assert_eq!(inside(&blocks("<details>\nin\n</details>\nout")[1..]), [Block::Text("in")]);
+/// ```
+pub fn inside<'a, 'b>(rest: &'b [Block<'a>]) -> &'b [Block<'a>] {
+    let mut depth = 1_usize;
+    let end = rest.iter().position(|block| {
+        depth = depth + usize::from(block.summary().is_some()) - usize::from(*block == Block::Close);
+        depth == 0
+    });
+    &rest[..end.unwrap_or(rest.len())]
+}
+
 const LAYOUT_TAGS: [&str; 15] =
     ["blockquote", "/blockquote", "dl", "/dl", "dd", "/dd", "br", "br/", "/br", "hr", "hr/", "p", "/p", "div", "/div"];
 

@@ -1,6 +1,6 @@
 //! Turns the blocks of one comment or item into a finding.
 
-use super::{Block, Fence, blocks, first_sentence, label, plain};
+use super::{Block, Fence, badge, blocks, bold, first_sentence, label, plain};
 use crate::Finding;
 
 /// How bots head the sections that repeat a finding as instructions for a coding agent.
@@ -58,6 +58,11 @@ impl<'a> Body<'a> {
         self.0.iter().filter_map(Block::text)
     }
 
+    /// The first line as a [`label`], by which to tell what kind of comment this is.
+    pub fn opening(&self) -> String {
+        self.lines().map(label).find(|line| !line.is_empty()).unwrap_or_default()
+    }
+
     /// Offers the first line to `read`, which gives a value and the part of the line to keep.
     pub fn take<T>(&mut self, read: impl FnOnce(&'a str) -> Option<(T, &'a str)>) -> Option<T> {
         let block = self.0.iter_mut().find(|block| block.text().is_some())?;
@@ -71,6 +76,24 @@ impl<'a> Body<'a> {
         let mut values = Vec::new();
         self.0.retain(|block| block.text().and_then(&mut read).map(|value| values.push(value)).is_none());
         values
+    }
+
+    /// Takes all the [`badge`]s that open the text, and gives their names in lower case.
+    pub fn take_badges(&mut self) -> Vec<String> {
+        let mut names = Vec::new();
+        for block in &mut self.0 {
+            while let Some(line) = block.text() {
+                let Some((name, rest)) = badge(line) else { return names };
+                names.push(name.to_lowercase());
+                *block = Block::Text(rest);
+            }
+        }
+        names
+    }
+
+    /// Takes the first line if it is all bold, and gives its text.
+    pub fn take_bold_line(&mut self) -> Option<&'a str> {
+        self.take(|line| bold(line).filter(|(_, rest)| rest.is_empty()))
     }
 
     /// Drops the lines that start with any of these.

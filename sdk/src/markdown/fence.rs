@@ -14,7 +14,7 @@ use super::block::{split_line, unquote};
 pub struct Fence<'a> {
     /// The first word after the opening marks, or nothing.
     pub language: &'a str,
-    /// False if it was never closed, or could have ended at another line.
+    /// False if it was never closed, or could be read in another way.
     pub whole: bool,
     pub(super) marks: &'a str,
     source: &'a str,
@@ -66,7 +66,11 @@ impl<'a> Fence<'a> {
                 break rest.len();
             };
             let unread = std::mem::replace(rest, after).len();
-            let Some(edge) = fence.edge(line) else { continue };
+            let Some(edge) = fence.edge(line) else {
+                // If the code is not indented with its fence, its own indentation cannot be told.
+                certain &= line.bytes().take(indent).all(|byte| byte.is_ascii_whitespace()) || language != "suggestion";
+                continue;
+            };
             if !edge.language.is_empty() {
                 inner += usize::from(language != "diff");
                 continue;

@@ -47,7 +47,7 @@ mod plain;
 mod tests;
 mod values;
 
-pub use block::{Block, blocks, items};
+pub use block::{Block, blocks, inside, items};
 pub use body::Body;
 pub use fence::Fence;
 pub use line::{badge, between, bold, bullet, code, heading, severity_tag};

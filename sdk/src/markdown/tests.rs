@@ -41,6 +41,7 @@ fn a_suggestion_with_a_doubtful_end_stays_in_the_text() {
         "```suggestion\nkeep\n```sh\n```\nor\n```sh\nls\n```",
         "```suggestion\nkeep\n```sh\nls\n```\n</details>\n```",
         "```suggestion\na\n```\nor\n```suggestion\nkeep",
+        "  ```suggestion\na {\n  keep\n}\n  ```",
         "```suggestion:-1+0\nkeep\n```",
     ] {
         let finding = read(text);

@@ -1,0 +1,71 @@
+//! Reads the comments that a review lists instead of posting.
+//!
+//! Each quotes the code that it is about in a fence, without regard for fences in that code. So the
+//! review is split into items by its raw lines, and a broken fence spoils only its own item.
+
+use prmend_sdk::markdown::{self, Body};
+use prmend_sdk::{Finding, Location, Reading};
+
+const SECTIONS: [&str; 3] = ["comments suppressed due to low confidence", "suppressed comments", "previously missed"];
+
+struct Item<'a> {
+    location: Location,
+    /// In the newest layout, each item is a `<details>` whose summary has a badge and a title.
+    summary: Option<&'a str>,
+    lines: Vec<&'a str>,
+}
+
+pub fn read(review: &str) -> Reading {
+    let mut sections = Vec::new();
+    let mut items: Vec<Item> = Vec::new();
+    let (mut in_item, mut summary) = (false, None);
+    for line in review.lines().map(str::trim_end) {
+        let heading = markdown::between(line, "<summary>", "</summary>").map(|(summary, _)| summary);
+        if let Some((name, stated)) = section(heading.unwrap_or(line)) {
+            sections.push((name, stated, items.len()));
+            in_item = false;
+        } else if sections.is_empty() {
+            continue;
+        } else if let Some((location, lead)) = bold_place(line).or_else(|| summary.and_then(|_| code_place(line))) {
+            items.push(Item { location, summary: summary.take(), lines: vec![lead] });
+            in_item = true;
+        } else if heading.is_some() || line.starts_with("</details>") || line.starts_with("- **Files reviewed") {
+            (in_item, summary) = (false, heading);
+        } else if let Some(item) = items.last_mut().filter(|_| in_item) {
+            item.lines.push(line);
+        }
+    }
+    let mut reading: Reading = items.into_iter().map(Item::into_finding).collect();
+    for (name, stated, first) in sections {
+        reading.expect_count(name, stated, reading.findings.len() - first);
+    }
+    reading
+}
+
+fn section(heading: &str) -> Option<(&'static str, usize)> {
+    let label = heading.contains('(').then(|| markdown::label(heading))?;
+    let name = SECTIONS.into_iter().find(|name| label.starts_with(name))?;
+    Some((name, label[name.len()..].strip_prefix(" (")?.split_once(')')?.0.parse().ok()?))
+}
+
+fn bold_place(line: &str) -> Option<(Location, &str)> {
+    let (place, rest) = markdown::bold(line)?;
+    Some((markdown::location(place)?, rest.trim_start_matches(':')))
+}
+
+fn code_place(line: &str) -> Option<(Location, &str)> {
+    let (place, rest) = markdown::code(line)?;
+    Some((markdown::location(place)?, rest))
+}
+
+impl Item<'_> {
+    fn into_finding(self) -> Finding {
+        let text = self.lines.join("\n");
+        let mut body = Body::parse(&text);
+        body.take(|line| Some(((), markdown::bullet(line)?)));
+        let badge = self.summary.and_then(markdown::badge);
+        let finding = crate::finding(body, badge.map(|(_, title)| title));
+        let severity = badge.map(|(alt, _)| alt.trim_end_matches(" severity").to_lowercase());
+        Finding { location: Some(self.location), severity_label: severity.or(finding.severity_label), ..finding }
+    }
+}

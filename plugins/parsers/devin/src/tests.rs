@@ -1,0 +1,29 @@
+use prmend_sdk::Progress;
+use prmend_sdk::testing::*;
+
+use super::*;
+
+const INLINE: &str = "<!-- devin-review-comment {\"id\": \"BUG_1\"} -->\n\n🔴 **Key omits `limit`**\n\nPages collide.\n\n\
+    ```suggestion\nkey(limit)\n```\n<a href=\"https://example.com\">\n  <picture>\n    <img src=\"b.svg\" alt=\"Open\">\n  </picture>\n</a>\n\n\
+    ---\n*Was this helpful? React.*";
+
+#[test]
+fn reads_an_inline_comment() {
+    let finding = inline(&Devin, INLINE);
+    assert_eq!((&*finding.title, &*finding.text), ("Key omits limit", "Pages collide."));
+    assert_eq!((finding.severity_label.as_deref(), finding.suggestions), (Some("🔴"), vec!["key(limit)\n".into()]));
+}
+
+#[test]
+fn tells_its_state() {
+    let state = |body| progress(&Devin, &[review(HEAD, body)]);
+    assert_eq!(state("**Devin Review** found 1 new potential issue."), done(HEAD));
+    assert_eq!(state("## ✅ Devin Review: No Issues Found"), done(HEAD));
+    assert_eq!([state(""), state("I will fix that.")], [Progress::Absent, Progress::Absent]);
+}
+
+#[test]
+fn no_body_traps_or_stalls_it() {
+    survives_jumbles(&Devin, &[INLINE]);
+    survives_repeats(&Devin, "🔴 **", "`*");
+}

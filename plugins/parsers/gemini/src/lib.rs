@@ -1,0 +1,57 @@
+//! Reads Gemini Code Assist.
+
+#[cfg(test)]
+mod tests;
+
+use prmend_sdk::markdown::{self, Body};
+use prmend_sdk::{Activity, Comment, CommentKind, Finding, Parser, Progress, Reading, ReviewState, export};
+
+#[derive(Default)]
+struct Gemini;
+
+impl Parser for Gemini {
+    fn parse(&self, comment: &Comment) -> Reading {
+        if comment.kind != CommentKind::Inline {
+            return Reading::default();
+        }
+        let mut body = Body::parse(&comment.body);
+        let badges = body.take_badges();
+        let security = badges.iter().find_map(|badge| badge.strip_prefix("security-"));
+        let severity = badges.iter().map(String::as_str).find(|badge| !badge.starts_with("security-"));
+        let labels = security.map(|_| "security".into()).into_iter().collect();
+        Finding { severity_label: severity.or(security).map(Into::into), labels, ..body.into_finding(None) }.into()
+    }
+
+    fn state(&self, activity: &Activity) -> ReviewState {
+        // Its summary goes on saying that a review is coming, so any other signal outranks that.
+        let promised = activity.comments.iter().any(|comment| comment.body.contains("I'm currently reviewing"));
+        let mut state = activity.signals(signal).state(Some("/gemini review"));
+        if promised && state.progress == Progress::Absent {
+            state.progress = Progress::Working;
+        }
+        state
+    }
+}
+
+fn signal(comment: &Comment) -> Option<Progress> {
+    if comment.kind == CommentKind::Inline {
+        return None;
+    }
+    let mut body = Body::parse(&comment.body);
+    body.drop_lines(&["[!"]);
+    let opening = body.opening();
+    let reason = || body.lines().next().map(markdown::first_sentence);
+    if opening == "code review" {
+        comment.reviewed()
+    } else if opening.starts_with("you have reached your daily quota") {
+        Some(Progress::RateLimited(None))
+    } else if opening.starts_with("gemini is unable to") {
+        reason().map(Progress::Skipped)
+    } else if opening.starts_with("gemini encountered an error") {
+        reason().map(Progress::Failed)
+    } else {
+        None
+    }
+}
+
+export!(parser Gemini);

@@ -1,0 +1,83 @@
+//! Reads Greptile.
+
+mod sections;
+#[cfg(test)]
+mod tests;
+
+use prmend_sdk::markdown::{self, Body};
+use prmend_sdk::{Activity, CheckState, Comment, CommentKind, Finding, Parser, Progress, Reading, ReviewState, export};
+
+#[derive(Default)]
+struct Greptile;
+
+const LIST_HEADING: &str = "code review by greptile";
+
+impl Parser for Greptile {
+    fn parse(&self, comment: &Comment) -> Reading {
+        if comment.kind == CommentKind::Inline {
+            return finding(Body::parse(&comment.body)).into();
+        }
+        let blocks = markdown::blocks(&comment.body);
+        let mut reading = sections::read(&blocks);
+        reading.findings.extend(markdown::listed(&blocks, |heading| heading == LIST_HEADING));
+        reading
+    }
+
+    fn state(&self, activity: &Activity) -> ReviewState {
+        // A thumbs-up may be for an earlier push, so a summary that names its commit is believed instead.
+        let names_commit = activity.comments.iter().any(|comment| last_reviewed(comment).is_some());
+        activity
+            .signals(|comment| activity.reviewed_inline(comment).or_else(|| signal(comment)))
+            .checks(|check| check.state == CheckState::Passed && check.text.contains(" reviewed"))
+            .reactions(|reaction| match reaction {
+                "eyes" => Some(Progress::Working),
+                "+1" if !names_commit => Some(activity.done()),
+                "confused" => Some(Progress::Failed("it reacted with 😕".into())),
+                _ => None,
+            })
+            .state(Some("@greptileai review"))
+    }
+}
+
+fn finding(mut body: Body) -> Finding {
+    let mut labels = body.take_badges();
+    let priority = labels.iter().position(|label| matches!(label.as_bytes(), [b'p', b'0'..=b'9']));
+    let severity_label = priority.map(|index| labels.remove(index)).or_else(|| body.take(kind).map(Into::into));
+    let title = body.take_bold_line();
+    body.drop_lines(&["**Context Used:**", "**Rule Used:**", "<sub>Note: If this suggestion"]);
+    Finding { severity_label, labels, ..body.into_finding(title) }
+}
+
+/// The older label, such as `**logic:**`.
+fn kind(line: &str) -> Option<(&str, &str)> {
+    let (kind, rest) = line.trim_start_matches('*').split_once(':')?;
+    let kind = kind.trim_end_matches('*');
+    matches!(kind, "logic" | "style" | "syntax").then(|| (kind, rest.strip_prefix("**").unwrap_or(rest)))
+}
+
+fn signal(comment: &Comment) -> Option<Progress> {
+    if comment.kind == CommentKind::Inline {
+        return None;
+    }
+    let body = Body::parse(&comment.body);
+    let opening = body.opening();
+    if comment.body.contains("<!-- greptile-status -->") || opening.starts_with("too many files changed") {
+        return Some(Progress::Skipped(markdown::first_sentence(body.lines().next().unwrap_or("it gave no reason"))));
+    }
+    if let Some(commit) = last_reviewed(comment) {
+        return Some(Progress::Done(commit.into()));
+    }
+    let tallies = |line: &str| line.contains("file reviewed, ") || line.contains("files reviewed, ");
+    let is_review =
+        opening == LIST_HEADING || body.lines().any(tallies) || !Greptile.parse(comment).findings.is_empty();
+    comment.reviewed().filter(|_| is_review)
+}
+
+/// The commit in a summary's footer.
+fn last_reviewed(comment: &Comment) -> Option<&str> {
+    const PHRASE: &str = "Last reviewed commit";
+    let footer = comment.body.lines().rfind(|line| line.starts_with("<sub>") && line.contains(PHRASE))?;
+    markdown::commit_after(footer, "/commit/").or_else(|| markdown::commit_after(footer, PHRASE))
+}
+
+export!(parser Greptile);
