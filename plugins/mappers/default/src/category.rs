@@ -27,6 +27,10 @@ impl Clues {
         if let Some(category) = labelled().filter(|&category| category != Category::Logic).max_by_key(is_guarded) {
             return category;
         }
+        // A scanner's rules are about security, apart from a few on code quality.
+        if self.labels.iter().any(|label| label == "code scanning") {
+            return find(&self.title, vocabulary::chore).unwrap_or(Category::Security);
+        }
         // Bots file nearly anything under "bug" or "correctness", so that must not hide a guarded category.
         let inferred = self.inferred();
         inferred.filter(|category| is_guarded(category) || labelled().next().is_none()).unwrap_or(Category::Logic)

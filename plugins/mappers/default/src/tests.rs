@@ -83,6 +83,8 @@ fn a_label_comes_first_but_a_broad_one_hides_no_guarded_category() {
     assert_eq!(category(&["Performance & Scalability"], "Cache the password hash"), Performance);
     assert_eq!(category(&["bug", "security", "style"], "Unused import"), Security);
     assert_eq!(category(&["functional correctness"], "Unused result"), Logic);
+    assert_eq!(category(&["code scanning"], "Incomplete URL check"), Security);
+    assert_eq!(category(&["code scanning"], "Unused import"), Unused);
     assert_eq!(category(&["bug_risk"], "Path traversal in upload"), Security);
 }
 

@@ -35,6 +35,7 @@ pub fn harm(words: &[&str]) -> Option<Category> {
         | ["cross", "site", ..]
         | ["open", "redirect", ..]
         | ["zip", "slip", ..]
+        | ["shell", "true", ..]
         | ["prototype", "pollution", ..]
         | ["denial", "of", "service", ..]
         | ["remote" | "arbitrary", "code" | "command", "execution", ..]
@@ -94,7 +95,8 @@ pub fn guarded_topic(words: &[&str]) -> Option<Category> {
     Some(match words {
         ["security" | "insecure" | "vulnerable" | "secret" | "secrets" | "credential" | "credentials" | "password"
             | "passwords" | "encryption" | "unencrypted" | "cryptographic" | "cryptographically" | "unsanitized"
-            | "unsanitised" | "untrusted" | "cors" | "csp" | "pii" | "hmac" | "httponly" | "samesite", ..]
+            | "unsanitised" | "untrusted" | "cors" | "csp" | "pii" | "hmac" | "httponly" | "samesite"
+            | "unsafely", ..]
         | ["api" | "private" | "signing", "key" | "keys", ..]
         | ["sensitive", "data" | "information" | "values", ..]
         | ["tls" | "ssl" | "certificate" | "signature", "verification" | "validation", ..]

@@ -18,8 +18,8 @@ impl Parser for CodeScanning {
         let heading = body.take(markdown::heading);
         let (tool, rule) = heading.and_then(|heading| heading.split_once(" / ")).unzip();
         body.drop_lines(&["[Show more details]"]);
-        Finding { labels: tool.map(str::to_lowercase).into_iter().collect(), ..body.into_finding(rule.or(heading)) }
-            .into()
+        let labels = ["code scanning"].into_iter().chain(tool).map(str::to_lowercase).collect();
+        Finding { labels, ..body.into_finding(rule.or(heading)) }.into()
     }
 
     /// A clean scan leaves no comment, and its check counts as CI.

@@ -12,7 +12,7 @@ fn reads_an_alert_with_or_without_its_tool() {
         let finding = inline(&CodeScanning, body);
         assert_eq!((&*finding.title, &*finding.text), ("Log injection", "This entry depends on input."));
     }
-    assert_eq!(inline(&CodeScanning, ALERT).labels, ["codeql"]);
+    assert_eq!(inline(&CodeScanning, ALERT).labels, ["code scanning", "codeql"]);
 }
 
 #[test]

@@ -67,6 +67,8 @@ fn signal(comment: &Comment, activity: &Activity) -> Option<Progress> {
         return Some(Progress::Paused);
     } else if says(&["something went wrong", "failed to generate"]) {
         return Some(Progress::Failed("it says that something went wrong".into()));
+    } else if opening.starts_with("persistent review updated to latest commit") {
+        return markdown::commit_after(opening, "/commit/").map(|commit| Progress::Done(commit.into()));
     } else if opening != REVIEW && opening != TABLE {
         return None;
     }

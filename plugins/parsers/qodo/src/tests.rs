@@ -50,6 +50,8 @@ fn tells_its_state() {
     assert_eq!(progress(&Qodo, &[note(SUGGESTIONS)]), done("4e5f6a7"));
     assert_eq!(progress(&Qodo, &[note(SUMMARY), note("<h3>Qodo is busy working</h3>")]), Progress::Working);
     assert_eq!(progress(&Qodo, &[note("ⓘ Qodo reviews are paused for this user.")]), Progress::Paused);
+    let updated = format!("**[Persistent review](x)** updated to latest commit https://example.com/commit/{HEAD}");
+    assert_eq!(progress(&Qodo, &[note(SUGGESTIONS), note(&updated)]), done(HEAD));
     let marked = |text| progress(&Qodo, &[note(&format!("{text}\n<!-- https://example.com/o/r/commit/{HEAD} -->"))]);
     assert_eq!(marked("<h3>Code Review by Qodo</h3>\n<h3>Great, no issues found!</h3>"), done(HEAD));
     assert_eq!(marked("<h3>Code Review by Qodo</h3>\nSomething new"), Progress::Absent);
