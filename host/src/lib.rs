@@ -12,6 +12,7 @@ pub mod forge;
 pub mod http;
 pub mod model;
 pub mod plugin;
+pub mod process;
 pub mod secrets;
 
 pub use error::{Error, Result};

@@ -1,0 +1,117 @@
+//! What to run, and what came of it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone)]
+pub struct Command {
+    /// With a `/` it is relative to `dir`, else found on PATH.
+    pub program: String,
+    pub args: Vec<String>,
+    /// Writable.
+    pub checkout: PathBuf,
+    /// The folder to run in, relative to `checkout`.
+    pub dir: PathBuf,
+    /// The private HOME: writable, kept between runs, and created if missing.
+    pub home: PathBuf,
+    /// Set as given, over everything else.
+    pub env: Vec<(String, String)>,
+    pub stdin: Option<Vec<u8>>,
+    pub timeout: Duration,
+    pub grants: Grants,
+}
+
+impl Command {
+    pub fn new(
+        program: impl Into<String>,
+        args: impl IntoIterator<Item = impl Into<String>>,
+        checkout: impl Into<PathBuf>,
+        home: impl Into<PathBuf>,
+        timeout: Duration,
+    ) -> Self {
+        Self {
+            program: program.into(),
+            args: args.into_iter().map(Into::into).collect(),
+            checkout: checkout.into(),
+            dir: PathBuf::new(),
+            home: home.into(),
+            env: Vec::new(),
+            stdin: None,
+            timeout,
+            grants: Grants::default(),
+        }
+    }
+}
+
+/// What a command may reach beyond its checkout, its HOME and the toolchains.
+#[derive(Debug, Clone, Default)]
+pub struct Grants {
+    pub network: bool,
+    /// Variables passed through from ours. Their values become secrets.
+    pub env: Vec<String>,
+    /// Absolute, or under `~/`: the user's real home. Those also appear at the same place in the private HOME.
+    pub read: Vec<PathBuf>,
+    /// TCP ports on the host's loopback.
+    pub ports: Vec<u16>,
+}
+
+/// Both streams are redacted, and lose their middle if they are very long.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Output {
+    pub end: End,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn succeeded(&self) -> bool {
+        self.end == End::Exited(0)
+    }
+
+    /// Stdout, then stderr on a line of its own.
+    pub fn text(&self) -> String {
+        let on_new_line = self.stdout.is_empty() || self.stdout.ends_with('\n') || self.stderr.is_empty();
+        [self.stdout.as_str(), self.stderr.as_str()].join(if on_new_line { "" } else { "\n" })
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum End {
+    Exited(i32),
+    Signalled,
+    TimedOut,
+}
+
+impl End {
+    pub(super) fn of_code(code: Option<i32>) -> Self {
+        code.map_or(Self::Signalled, Self::Exited)
+    }
+}
+
+/// A command with every decision made: all that starting it takes.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub dir: PathBuf,
+    pub env: super::variables::Variables,
+    pub stdin: Vec<u8>,
+}
+
+impl Launch {
+    /// Starts the program, once `adjust` has had its say, and feeds it its input.
+    pub fn spawn(&self, adjust: impl FnOnce(&mut std::process::Command)) -> std::io::Result<std::process::Child> {
+        let mut process = std::process::Command::new(&self.program);
+        process.args(&self.args).current_dir(&self.dir).env_clear().envs(&self.env);
+        adjust(process.stdin(std::process::Stdio::piped()));
+        let mut child = process.spawn()?;
+        if let Some(mut pipe) = child.stdin.take() {
+            let input = self.stdin.clone();
+            // A program is free to exit without reading it.
+            std::thread::spawn(move || std::io::Write::write_all(&mut pipe, &input).ok());
+        }
+        Ok(child)
+    }
+}
