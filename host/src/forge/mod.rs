@@ -1,5 +1,16 @@
 //! The boundary with forges. An adapter only translates: it decides nothing.
 
+mod client;
+mod connect;
+mod github;
+mod parallel;
+mod remote;
+#[cfg(test)]
+mod stub_server;
+
+pub use connect::{connect, open};
+pub use github::graphql_documents;
+pub use remote::remote_repository;
 use secrecy::SecretString;
 
 use crate::Result;

@@ -26,16 +26,14 @@ pub fn account(actor: Option<Actor>) -> Account {
 impl Node {
     /// The comment, given the list that it stands in; `None` for a draft, which only its author sees.
     pub fn into_comment(mut self, listed_as: CommentKind) -> Option<Comment> {
-        if is(&self.state, "pending") {
+        if self.is_draft() {
             return None;
         }
         let kind = if self.is_reply() { CommentKind::Reply } else { listed_as };
         let id = self.best_id().unwrap_or_else(|| self.made_up_id());
         let parent = match kind {
             CommentKind::Reply => self.in_reply_to_id.take().map(|id| id.0).or_else(|| self.reply_to.take()?.best_id()),
-            CommentKind::Inline => {
-                self.pull_request_review_id.take().map(|id| id.0).or_else(|| self.pull_request_review.take()?.best_id())
-            }
+            CommentKind::Inline => self.review_id(),
             CommentKind::Review | CommentKind::Conversation => None,
         };
         let latest_commit = commit(self.commit_id.take(), self.commit.take());
@@ -62,11 +60,21 @@ impl Node {
     pub(super) fn apparent_kind(&self) -> CommentKind {
         if self.path.is_some() || self.diff_hunk.is_some() || self.pull_request_review_id.is_some() {
             CommentKind::Inline
-        } else if self.submitted_at.is_some() || self.verdict().is_some() || is(&self.state, "pending") {
+        } else if self.submitted_at.is_some() || self.verdict().is_some() || self.is_draft() {
             CommentKind::Review
         } else {
             CommentKind::Conversation
         }
+    }
+
+    pub fn is_draft(&self) -> bool {
+        is(&self.state, "pending")
+    }
+
+    /// The review that an inline comment or a reply is part of.
+    pub fn review_id(&self) -> Option<String> {
+        let rest = self.pull_request_review_id.as_ref().map(|id| id.0.clone());
+        rest.or_else(|| self.pull_request_review.as_ref()?.best_id())
     }
 
     fn is_reply(&self) -> bool {

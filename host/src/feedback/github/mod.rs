@@ -7,4 +7,4 @@ mod node;
 
 pub(crate) use collect::{Collector, Unreadable};
 pub(crate) use comment::{NOBODY, account};
-pub(crate) use node::{Node, Nodes};
+pub(crate) use node::{Actor, Node, Nodes};

@@ -1,0 +1,143 @@
+//! Says why a request failed, and what to do about it.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use url::Url;
+
+use super::{Answer, Client, MAX_REPLY_BYTES};
+use crate::Error;
+
+const LONGEST_DETAIL: usize = 400;
+
+/// How long a rate limit that gives no time is taken to last.
+const UNSTATED_WAIT: Duration = Duration::from_secs(60);
+
+/// An error, and what kind it is for those that retry it or can do without the answer.
+#[derive(Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    error: Error,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    /// The connection or the server failed, and may work the next time.
+    Passing,
+    RateLimited(Duration),
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    Other,
+}
+
+/// The next step after each refusal, in one forge's own terms.
+pub struct Advice {
+    pub unauthorized: String,
+    pub forbidden: &'static str,
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        fault.error
+    }
+}
+
+impl Fault {
+    /// Says what was missing, where a URL would not tell the user.
+    pub fn if_not_found(mut self, cause: impl FnOnce() -> String) -> Self {
+        if self.kind == FaultKind::NotFound {
+            self.error.cause = cause();
+        }
+        self
+    }
+}
+
+pub trait Tolerate<T> {
+    /// `None` in place of these kinds of fault.
+    fn tolerate(self, kinds: &[FaultKind]) -> Result<Option<T>, Fault>;
+}
+
+impl<T> Tolerate<T> for Result<T, Fault> {
+    fn tolerate(self, kinds: &[FaultKind]) -> Result<Option<T>, Fault> {
+        self.map(Some).or_else(|fault| if kinds.contains(&fault.kind) { Ok(None) } else { Err(fault) })
+    }
+}
+
+impl Client {
+    /// For an answer whose status is not success.
+    pub(super) fn refusal(&self, url: &Url, answer: &Answer) -> Fault {
+        #[derive(Default, Deserialize)]
+        struct Explanation {
+            message: String,
+        }
+        let Explanation { message } = serde_json::from_slice(&answer.body).unwrap_or_default();
+        let is_limited = answer.header("retry-after").is_some()
+            || answer.limit_is_spent()
+            || message.to_lowercase().contains("rate limit");
+        let kind = match answer.status.as_u16() {
+            429 => answer.rate_limit(),
+            403 if is_limited => answer.rate_limit(),
+            401 => FaultKind::Unauthorized,
+            403 => FaultKind::Forbidden,
+            404 => FaultKind::NotFound,
+            408 | 500.. => FaultKind::Passing,
+            _ => FaultKind::Other,
+        };
+        let said = if message.is_empty() { message } else { format!(": {message}") };
+        self.fault(kind, url, &format!("answered {}{said}", answer.status))
+    }
+
+    pub(super) fn no_answer(&self, url: &Url, error: &ureq::Error) -> Fault {
+        match error {
+            ureq::Error::BodyExceedsLimit(_) => {
+                self.unexpected(url, &format!("sent more than {} MiB", MAX_REPLY_BYTES >> 20))
+            }
+            _ => self.fault(FaultKind::Passing, url, &format!("did not answer: {error}")),
+        }
+    }
+
+    pub(super) fn malformed(&self, url: &Url, error: &serde_json::Error) -> Fault {
+        self.unexpected(url, &format!("sent malformed or unexpected JSON: {error}"))
+    }
+
+    /// For an answer that no forge should give. `what` follows the URL.
+    pub fn unexpected(&self, url: &Url, what: &str) -> Fault {
+        self.fault(FaultKind::Other, url, what)
+    }
+
+    pub(super) fn fault(&self, kind: FaultKind, url: &Url, what: &str) -> Fault {
+        let next_step = match kind {
+            FaultKind::Passing => "Check the network, any proxy and the forge's status, then run again".into(),
+            FaultKind::RateLimited(wait) => {
+                let until = Timestamp::now().saturating_add(wait).unwrap_or(Timestamp::MAX);
+                format!("The rate limit lasts until {until:.0}: run again then")
+            }
+            FaultKind::Unauthorized => self.dialect.advice.unauthorized.clone(),
+            FaultKind::Forbidden => self.dialect.advice.forbidden.into(),
+            FaultKind::NotFound => "Check that it exists, and that the token may see the repository".into(),
+            FaultKind::Other => "Run again; if it stays, check that forge.api_url is the forge's API".into(),
+        };
+        // The server's words are redacted whole and only then cut, so that no part of a secret is left.
+        let cause = format!("{}{} {what}", url.origin().ascii_serialization(), url.path());
+        let cause = self.secrets.scrub(&cause).replace(char::is_control, " ");
+        let cause: String = cause.trim_end_matches(['.', ' ']).chars().take(LONGEST_DETAIL).collect();
+        Fault { kind, error: Error::outside(cause).hint(next_step) }
+    }
+}
+
+impl Answer {
+    pub(super) fn rate_limit(&self) -> FaultKind {
+        let seconds = |name| self.header(name)?.parse::<u64>().ok();
+        let until_reset = || {
+            let reset = seconds("x-ratelimit-reset").filter(|_| self.limit_is_spent())?;
+            Some(reset.saturating_sub(Timestamp::now().as_second().unsigned_abs()).saturating_add(1))
+        };
+        FaultKind::RateLimited(seconds("retry-after").or_else(until_reset).map_or(UNSTATED_WAIT, Duration::from_secs))
+    }
+
+    fn limit_is_spent(&self) -> bool {
+        self.header("x-ratelimit-remaining") == Some("0")
+    }
+}

@@ -1,0 +1,171 @@
+//! The HTTP layer under every forge adapter: authentication, retries, conditional requests and paging.
+//!
+//! No request leaves the API's own origin, whatever a redirect or a paging link says.
+
+mod fault;
+mod graphql;
+mod paging;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+pub use fault::{Advice, Fault, FaultKind, Tolerate};
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use ureq::http::{HeaderMap, Method, Request, StatusCode, header};
+use url::Url;
+
+use crate::secrets::Secrets;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_REPLY_BYTES: u64 = 64 << 20;
+const MAX_REDIRECTS: usize = 5;
+
+/// The pause before each further try of a read.
+const BACKOFF: [Duration; 3] = [Duration::from_millis(200), Duration::from_millis(800), Duration::from_secs(2)];
+
+/// Waiting out a longer rate limit would look like a hang.
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+
+/// How one forge's API differs from the others'.
+pub struct Dialect {
+    pub headers: &'static [(&'static str, &'static str)],
+    /// The query parameter that sets the size of a page, and the largest size.
+    pub page_size: (&'static str, usize),
+    pub advice: Advice,
+}
+
+pub struct Client {
+    agent: ureq::Agent,
+    base: Url,
+    authorization: SecretString,
+    dialect: Dialect,
+    secrets: Secrets,
+    /// The last answer from each URL that gave an `ETag`.
+    cache: Mutex<HashMap<Url, Answer>>,
+    pause: fn(Duration),
+}
+
+#[derive(Clone)]
+struct Answer {
+    status: StatusCode,
+    headers: HeaderMap,
+    body: Arc<Vec<u8>>,
+}
+
+impl Client {
+    pub fn new(base: Url, authorization: SecretString, dialect: Dialect, secrets: &Secrets) -> Self {
+        let (agent, secrets) = (crate::http::agent(TIMEOUT), secrets.clone());
+        Self { agent, base, authorization, dialect, secrets, cache: Mutex::default(), pause: std::thread::sleep }
+    }
+
+    /// A URL of the API. Each part may hold slashes; whatever else is special in it is escaped.
+    pub fn url<'a>(&self, parts: impl IntoIterator<Item = &'a str>) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(parts.into_iter().flat_map(|part| part.split('/')));
+        }
+        url
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, url: &Url) -> Result<T, Fault> {
+        self.decode(url, &self.read(url)?)
+    }
+
+    /// Sends a change once. After an error it may or may not have taken effect.
+    pub fn write(&self, method: Method, url: &Url, body: &Value) -> Result<(), Fault> {
+        self.send(&method, url, Some(body), None).map(drop)
+    }
+
+    /// An answer that the cache supplied keeps the status 304.
+    fn read(&self, url: &Url) -> Result<Answer, Fault> {
+        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let cached = cache().get(url).cloned();
+        let etag = cached.as_ref().and_then(|cached| cached.header("etag"));
+        let answer = self.retrying(|| self.send(&Method::GET, url, None, etag))?;
+        match cached {
+            Some(cached) if answer.status == StatusCode::NOT_MODIFIED => Ok(Answer { status: answer.status, ..cached }),
+            _ => {
+                if answer.header("etag").is_some() {
+                    cache().insert(url.clone(), answer.clone());
+                }
+                Ok(answer)
+            }
+        }
+    }
+
+    fn retrying<T>(&self, attempt: impl Fn() -> Result<T, Fault>) -> Result<T, Fault> {
+        for backoff in BACKOFF {
+            match attempt() {
+                Err(Fault { kind: FaultKind::Passing, .. }) => (self.pause)(backoff),
+                Err(Fault { kind: FaultKind::RateLimited(wait), .. }) if wait <= LONGEST_WAIT => {
+                    (self.pause)(wait.max(backoff));
+                }
+                settled => return settled,
+            }
+        }
+        attempt()
+    }
+
+    /// One request, through any redirects, to a successful answer.
+    fn send(&self, method: &Method, url: &Url, body: Option<&Value>, etag: Option<&str>) -> Result<Answer, Fault> {
+        let mut url = url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let answer = self.exchange(method, &url, body, etag)?;
+            match (answer.status.as_u16(), answer.header("location")) {
+                (200..=299, _) => return Ok(answer),
+                (304, _) if etag.is_some() => return Ok(answer),
+                (307 | 308, Some(location)) => url = self.follow(&url, location)?,
+                (301..=303, Some(location)) if body.is_none() => url = self.follow(&url, location)?,
+                _ => return Err(self.refusal(&url, &answer)),
+            }
+        }
+        Err(self.unexpected(&url, "redirects without end"))
+    }
+
+    /// Where a redirect or a paging link leads, if that is the same scheme, host and port.
+    fn follow(&self, from: &Url, link: &str) -> Result<Url, Fault> {
+        match from.join(link) {
+            Ok(to) if to.origin() == from.origin() => Ok(to),
+            Ok(to) => {
+                let origin = to.origin().ascii_serialization();
+                Err(self.unexpected(from, &format!("points to {origin}, which may not have the token")))
+            }
+            Err(error) => Err(self.unexpected(from, &format!("gave a broken link: {error}"))),
+        }
+    }
+
+    fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>, etag: Option<&str>) -> Result<Answer, Fault> {
+        let mut request = Request::builder().method(method).uri(url.as_str());
+        request = request.header(header::AUTHORIZATION, self.authorization.expose_secret());
+        for (name, value) in self.dialect.headers.iter().copied().chain(etag.map(|etag| ("if-none-match", etag))) {
+            request = request.header(name, value);
+        }
+        let run = || {
+            let (head, mut reply) = match body {
+                Some(json) => {
+                    self.agent.run(request.header(header::CONTENT_TYPE, "application/json").body(json.to_string())?)?
+                }
+                None => self.agent.run(request.body(())?)?,
+            }
+            .into_parts();
+            let body = reply.with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
+            Ok(Answer { status: head.status, headers: head.headers, body: Arc::new(body) })
+        };
+        run().map_err(|error| self.no_answer(url, &error))
+    }
+
+    fn decode<T: DeserializeOwned>(&self, url: &Url, answer: &Answer) -> Result<T, Fault> {
+        serde_json::from_slice(&answer.body).map_err(|error| self.malformed(url, &error))
+    }
+}
+
+impl Answer {
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}

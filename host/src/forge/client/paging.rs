@@ -1,0 +1,84 @@
+//! Reads a list to its end, or fails: never a part of it.
+
+use serde::de::DeserializeOwned;
+use ureq::http::StatusCode;
+use url::Url;
+
+use super::{Answer, Client, Fault};
+use crate::forge::parallel;
+
+const MAX_PAGES: usize = 500;
+
+struct Page<T> {
+    items: Vec<T>,
+    next: Option<Url>,
+    last: Option<Url>,
+}
+
+impl Client {
+    /// Every item of a list whose pages are arrays.
+    pub fn list<T: DeserializeOwned + Send>(&self, url: Url) -> Result<Vec<T>, Fault> {
+        self.list_within(url, |items: Vec<T>| items)
+    }
+
+    /// Every item of a list whose pages are objects, from which `items` takes them.
+    pub fn list_within<P: DeserializeOwned, T: Send>(&self, url: Url, items: fn(P) -> Vec<T>) -> Result<Vec<T>, Fault> {
+        let (size_key, size) = self.dialect.page_size;
+        let first = with_parameter(&url, size_key, size);
+        let (mut all, mut pages_read, mut wanted) = (Vec::new(), 0, vec![first]);
+        while !wanted.is_empty() {
+            pages_read += wanted.len();
+            if pages_read > MAX_PAGES {
+                return Err(self.unexpected(&url, &format!("has more than {MAX_PAGES} pages")));
+            }
+            let pages = parallel::try_map(&wanted, |url| self.page(url, items))?;
+            wanted = pages.last().map(Page::following).unwrap_or_default();
+            all.extend(pages.into_iter().flat_map(|page| page.items));
+        }
+        Ok(all)
+    }
+
+    fn page<P: DeserializeOwned, T>(&self, url: &Url, items: fn(P) -> Vec<T>) -> Result<Page<T>, Fault> {
+        let answer = self.read(url)?;
+        let items = items(self.decode(url, &answer)?);
+        let link = |relation| answer.link(relation).map(|link| self.follow(url, link)).transpose();
+        // An `ETag` covers the items and not the links: a page that is full and unchanged may be the last no longer.
+        let may_have_grown = answer.status == StatusCode::NOT_MODIFIED && items.len() >= self.dialect.page_size.1;
+        let unlinked = || with_parameter(url, "page", page_number(url).unwrap_or(1).saturating_add(1));
+        Ok(Page { items, next: link("next")?.or_else(|| may_have_grown.then(unlinked)), last: link("last")? })
+    }
+}
+
+impl<T> Page<T> {
+    /// All the pages after this one that can be named now.
+    fn following(&self) -> Vec<Url> {
+        let Some(next) = &self.next else { return Vec::new() };
+        match page_number(next).zip(self.last.as_ref().and_then(page_number)) {
+            Some((from, to)) if from < to => {
+                (from..=to).take(MAX_PAGES).map(|number| with_parameter(next, "page", number)).collect()
+            }
+            _ => vec![next.clone()],
+        }
+    }
+}
+
+impl Answer {
+    fn link(&self, relation: &str) -> Option<&str> {
+        let headers = self.headers.get_all("link").into_iter().filter_map(|value| value.to_str().ok());
+        headers.flat_map(|links| links.split('<')).find_map(|link| {
+            let (target, parameters) = link.split_once('>')?;
+            parameters.split([';', ',', '=', '"', ' ']).any(|word| word == relation).then_some(target)
+        })
+    }
+}
+
+fn page_number(url: &Url) -> Option<usize> {
+    url.query_pairs().find(|(key, _)| key == "page")?.1.parse().ok()
+}
+
+fn with_parameter(url: &Url, key: &str, value: usize) -> Url {
+    let mut changed = url.clone();
+    let others = url.query_pairs().filter(|(other, _)| other != key);
+    changed.query_pairs_mut().clear().extend_pairs(others).append_pair(key, &value.to_string());
+    changed
+}

@@ -1,0 +1,144 @@
+//! Check runs, and the workflow runs that those of Actions belong to.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::model::{Account, AccountKind, Check, CheckState};
+
+const ACTIONS: &str = "github-actions";
+
+#[derive(Deserialize)]
+pub struct CheckRuns {
+    pub check_runs: Vec<CheckRun>,
+}
+
+#[derive(Deserialize)]
+pub struct CheckRun {
+    pub id: u64,
+    pub name: String,
+    #[serde(flatten)]
+    pub progress: Progress,
+    app: Option<App>,
+    check_suite: Option<Suite>,
+    output: Option<Output>,
+    html_url: Option<String>,
+    details_url: Option<String>,
+    started_at: Option<Timestamp>,
+    completed_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct App {
+    slug: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Suite {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct Output {
+    title: Option<String>,
+    summary: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct WorkflowRuns {
+    pub workflow_runs: Vec<WorkflowRun>,
+}
+
+#[derive(Deserialize)]
+pub struct WorkflowRun {
+    pub id: u64,
+    pub check_suite_id: Option<u64>,
+    #[serde(flatten)]
+    pub progress: Progress,
+    name: Option<String>,
+    workflow_id: u64,
+    event: String,
+    html_url: Option<String>,
+    created_at: Option<Timestamp>,
+    updated_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+pub struct Progress {
+    status: Option<String>,
+    conclusion: Option<String>,
+}
+
+impl Progress {
+    pub fn is_over(&self) -> bool {
+        self.status.as_deref() == Some("completed")
+    }
+
+    pub fn was_cancelled(&self) -> bool {
+        self.conclusion.as_deref() == Some("cancelled")
+    }
+
+    /// A word that we do not know is never a pass.
+    pub fn state(&self) -> CheckState {
+        match (self.status.as_deref(), self.conclusion.as_deref()) {
+            (Some("waiting" | "action_required"), _) | (_, Some("action_required")) => CheckState::AwaitingApproval,
+            (Some("completed"), Some("success")) => CheckState::Passed,
+            (Some("completed"), Some("neutral" | "skipped")) => CheckState::Neutral,
+            (Some("completed"), Some(_)) => CheckState::Failed,
+            _ => CheckState::Pending,
+        }
+    }
+}
+
+impl CheckRun {
+    pub fn app(&self) -> Option<&str> {
+        self.app.as_ref()?.slug.as_deref()
+    }
+
+    /// Actions makes a suite for each workflow run; other apps have one for the commit.
+    pub fn actions_suite(&self) -> Option<u64> {
+        self.check_suite.as_ref().filter(|_| self.app() == Some(ACTIONS)).map(|suite| suite.id)
+    }
+
+    pub fn is_job_of(&self, run: u64) -> bool {
+        let part = format!("/actions/runs/{run}/");
+        self.app() == Some(ACTIONS) && self.details_url.iter().chain(&self.html_url).any(|url| url.contains(&part))
+    }
+
+    pub fn to_check(&self, is_own_job: bool) -> Check {
+        let output = self.output.iter().flat_map(|output| [&output.title, &output.summary]).flatten();
+        Check {
+            name: self.name.clone(),
+            state: self.progress.state(),
+            text: output.map(String::as_str).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n"),
+            author: self.app().map(app_account),
+            url: self.html_url.clone().or_else(|| self.details_url.clone()),
+            started_at: self.started_at,
+            updated_at: self.completed_at.or(self.started_at),
+            is_own_job,
+        }
+    }
+}
+
+impl WorkflowRun {
+    /// Runs that share this repeat one another, so the latest speaks for them.
+    pub fn series(&self) -> (u64, &str) {
+        (self.workflow_id, &self.event)
+    }
+
+    pub fn to_check(&self) -> Check {
+        Check {
+            name: self.name.clone().unwrap_or_else(|| format!("workflow run {}", self.id)),
+            state: self.progress.state(),
+            text: String::new(),
+            author: Some(app_account(ACTIONS)),
+            url: self.html_url.clone(),
+            started_at: self.created_at,
+            updated_at: self.updated_at,
+            is_own_job: false,
+        }
+    }
+}
+
+fn app_account(slug: &str) -> Account {
+    Account { login: format!("{slug}[bot]"), kind: AccountKind::App }
+}

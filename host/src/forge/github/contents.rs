@@ -1,0 +1,57 @@
+//! Reads one file of the default branch.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::GitHub;
+use crate::forge::client::{FaultKind, Tolerate};
+use crate::{Error, Result};
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a file or a folder")]
+enum Entry {
+    Folder(#[allow(dead_code, reason = "only its shape matters")] Vec<IgnoredAny>),
+    Single {
+        #[serde(rename = "type")]
+        kind: String,
+        sha: String,
+        #[serde(flatten)]
+        blob: Blob,
+    },
+}
+
+#[derive(Deserialize)]
+struct Blob {
+    encoding: Option<String>,
+    content: Option<String>,
+}
+
+impl Blob {
+    fn into_base64(self) -> Option<String> {
+        self.content.filter(|_| self.encoding.as_deref() == Some("base64"))
+    }
+}
+
+pub fn read(github: &GitHub, path: &str) -> Result<Option<Vec<u8>>> {
+    let not_a_file = || {
+        Error::usage(format!("{path} is not a file of the default branch"))
+            .hint("Name a plain file, by its path from the top of the repository")
+    };
+    if path.split('/').any(|part| part == "..") {
+        return Err(not_a_file());
+    }
+    let url = github.url(&["contents", path]);
+    let (sha, blob) = match github.client.get(&url).tolerate(&[FaultKind::NotFound])? {
+        None => return Ok(None),
+        Some(Entry::Single { kind, sha, blob }) if kind == "file" => (sha, blob),
+        Some(_) => return Err(not_a_file()),
+    };
+    let encoded = match blob.into_base64() {
+        // Above 1 MB the contents API leaves the content out.
+        None => github.client.get::<Blob>(&github.url(&["git", "blobs", &sha]))?.into_base64(),
+        small => small,
+    };
+    let bytes = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded.replace('\n', "")).ok());
+    Ok(Some(bytes.ok_or_else(|| github.client.unexpected(&url, "sent a file that is not in base64"))?))
+}

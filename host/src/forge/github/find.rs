@@ -1,0 +1,123 @@
+//! Finds the number of the pull request that is meant.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::GitHub;
+use super::locate::owner_and_name;
+use super::pull::RestBranch;
+use crate::environment::Environment;
+use crate::forge::connect::{Selector, Surroundings, pull_number};
+use crate::forge::remote::Address;
+use crate::forge::{CloneInfo, LocalBranch};
+use crate::{Error, Result};
+
+#[derive(Deserialize)]
+struct Listed {
+    number: u64,
+    head: RestBranch,
+}
+
+impl GitHub {
+    pub fn connect(selector: Selector, around: Surroundings) -> Result<(Self, u64)> {
+        let (link, number, branch) = match selector {
+            Selector::Link(link) => {
+                let (repository, number) = split_link(link).ok_or_else(Selector::bad_link)?;
+                (Some(repository), Some(number), None)
+            }
+            Selector::Number(number) => (None, Some(number), None),
+            Selector::Branch(name) => (None, None, Some(name)),
+            Selector::Current => (None, number_of_job(around.env)?, None),
+        };
+        let github = Self::open(link, around)?;
+        let number = number.map_or_else(|| github.number_of_branch(branch, around), Ok)?;
+        Ok((github, number))
+    }
+
+    fn number_of_branch(&self, named: Option<&str>, Surroundings { clone, env, .. }: Surroundings) -> Result<u64> {
+        let current = clone.branch.as_ref().filter(|current| named.is_none_or(|name| name == current.name));
+        let pushed = || env.get("GITHUB_REF")?.strip_prefix("refs/heads/");
+        let Some(name) = named.or(current.map(|current| &*current.name)).or_else(pushed) else {
+            return Err(Error::usage("no branch is checked out to find a pull request by").hint(Selector::HOW));
+        };
+        if let Some(number) = current.and_then(|current| number_in_ref(&current.upstream.as_ref()?.1)) {
+            return Ok(number);
+        }
+
+        let origin_owner = clone.address_of("origin").and_then(owner).unwrap_or_else(|| self.owner.clone());
+        let mut found = match (name.split_once(':'), current.and_then(|current| tracked(current, clone))) {
+            (Some((owner, name)), _) => self.open_from(owner, name)?,
+            (None, Some((owner, tracked))) if tracked == name => self.open_from(&owner, name)?,
+            (None, tracked) => match (self.open_from(&origin_owner, name)?, tracked) {
+                (found, _) if !found.is_empty() => found,
+                // A branch that tracks the default one was only started from it.
+                (_, Some((owner, tracked))) => {
+                    self.open_from(&owner, tracked)?.into_iter().filter(|pull| !pull.head.is_default()).collect()
+                }
+                (_, None) if current.is_none() && origin_owner != self.owner => self.open_from(&self.owner, name)?,
+                (none, None) => none,
+            },
+        };
+        found.sort_by_key(|pull| pull.number);
+        match found.as_slice() {
+            [only] => Ok(only.number),
+            [] => Err(Error::outside(format!("{}/{} has no open pull request from {name}", self.owner, self.name))
+                .hint("Open one, or give the pull request's number or URL")),
+            several => {
+                let numbers: Vec<_> = several.iter().map(|pull| format!("#{}", pull.number)).collect();
+                Err(Error::usage(format!("{name} has several open pull requests: {}", numbers.join(", ")))
+                    .hint("Give the number of one"))
+            }
+        }
+    }
+
+    fn open_from(&self, owner: &str, branch: &str) -> Result<Vec<Listed>> {
+        let mut url = self.url(&["pulls"]);
+        url.query_pairs_mut().append_pair("head", &format!("{owner}:{branch}")).append_pair("state", "open");
+        let missing = || format!("there is no repository {}/{} on {}", self.owner, self.name, self.server.host());
+        let listed: Vec<Listed> = self.client.list(url).map_err(|fault| fault.if_not_found(missing))?;
+        // GitHub answers a filter that it cannot read with every pull request.
+        Ok(listed.into_iter().filter(|pull| pull.head.is(owner, branch)).collect())
+    }
+}
+
+/// Takes `/pull/7`, and whatever follows, off a link.
+fn split_link(link: Address) -> Option<(Address, u64)> {
+    let parts: Vec<_> = link.path.split('/').collect();
+    let [owner, name, "pull" | "pulls", number, ..] = parts.as_slice() else { return None };
+    let number = pull_number(number.trim_end_matches(".diff").trim_end_matches(".patch"))?;
+    Some((Address { path: format!("{owner}/{name}"), ..link }, number))
+}
+
+/// The owner and the name of the branch that a local one tracks.
+fn tracked<'a>(branch: &'a LocalBranch, clone: &CloneInfo) -> Option<(String, &'a str)> {
+    let (remote, reference) = branch.upstream.as_ref()?;
+    // `gh pr checkout` tracks a fork by its URL, with no remote.
+    let address = clone.address_of(remote).or_else(|| Address::parse(remote))?;
+    Some((owner(address)?, reference.strip_prefix("refs/heads/")?))
+}
+
+fn owner(address: Address) -> Option<String> {
+    owner_and_name(&address.path).map(|(owner, _)| owner.to_owned())
+}
+
+fn number_in_ref(reference: &str) -> Option<u64> {
+    pull_number(reference.strip_prefix("refs/pull/")?.split('/').next()?)
+}
+
+/// The pull request that this Actions job runs for.
+fn number_of_job(env: &Environment) -> Result<Option<u64>> {
+    let event = env.get("GITHUB_EVENT_PATH").map(read_event).transpose()?.unwrap_or_default();
+    let issue = Some(&event["issue"]).filter(|issue| issue["pull_request"].is_object());
+    let checked = ["workflow_run", "check_run", "check_suite"].into_iter().find_map(|key| {
+        event[key]["pull_requests"].as_array().filter(|pulls| pulls.len() == 1).and_then(|pulls| pulls.first())
+    });
+    let in_event = event.get("pull_request").or(issue).or(checked).and_then(|pull| pull["number"].as_u64());
+    Ok(in_event.or_else(|| number_in_ref(env.get("GITHUB_REF")?)))
+}
+
+fn read_event(path: &str) -> Result<Value> {
+    let event = std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+    event
+        .map_err(|error| Error::usage(format!("could not read GITHUB_EVENT_PATH, {path}: {error}")).hint(Selector::HOW))
+}

@@ -1,0 +1,142 @@
+//! Decides which repository on which server is meant, and whether that server may have a token.
+
+use std::sync::Mutex;
+
+use super::GitHub;
+use super::checks::OwnJob;
+use super::server::{PUBLIC_HOST, Server};
+use super::token::Token;
+use crate::forge::client::{Advice, Client, Dialect};
+use crate::forge::connect::Surroundings;
+use crate::forge::remote::Address;
+use crate::forge::{CloneInfo, Remote};
+use crate::{Error, Result};
+
+struct Location {
+    server: Server,
+    token: Token,
+    path: String,
+}
+
+impl GitHub {
+    /// Opens the repository that a link names, or else the CI job's, or else the clone's. It sends no request.
+    pub fn open(link: Option<Address>, around: Surroundings) -> Result<Self> {
+        Token::hide_all(around.env, around.secrets);
+        let Location { server, token, path } = match &around.config.api_url {
+            Some(api_url) => on_configured_server(api_url, link, around)?,
+            None => on_known_server(link, around)?,
+        };
+        let (owner, name) = owner_and_name(&path).ok_or_else(|| {
+            Error::usage(format!("{path:?} is not a repository's OWNER/NAME")).hint("Give the pull request's URL")
+        })?;
+        let advice = Advice {
+            unauthorized: format!("The token from {} is wrong or has expired: replace it", token.source),
+            forbidden: "Give the token access to the repository: write for contents and pull requests, and read for \
+                        issues, checks, commit statuses and actions",
+        };
+        let headers = &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
+        let dialect = Dialect { headers, page_size: ("per_page", 100), advice };
+        Ok(Self {
+            client: Client::new(server.api.clone(), token.for_api, dialect, around.secrets),
+            server,
+            owner: owner.into(),
+            name: name.into(),
+            git_authorization: token.for_git,
+            own_job: OwnJob::of(around.env),
+            writers: Mutex::default(),
+        })
+    }
+}
+
+/// The last two parts of a path.
+pub fn owner_and_name(path: &str) -> Option<(&str, &str)> {
+    let is_name = |part: &&str| {
+        !matches!(*part, "" | "." | "..") && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let mut parts = path.rsplit('/');
+    let name = parts.next().filter(is_name)?;
+    Some((parts.next().filter(is_name)?, name))
+}
+
+fn on_configured_server(api_url: &str, link: Option<Address>, around: Surroundings) -> Result<Location> {
+    let Surroundings { clone, env, secrets, .. } = around;
+    let server = Server::at_api(api_url, "forge.api_url")?;
+    let server = Server::of_actions(env).ok().flatten().filter(|ours| ours.api == server.api).unwrap_or(server);
+    // With no remote on its host, the setting tells the API of origin's host, which may be an SSH alias.
+    let remote = addresses(clone.remotes_by_rank()).find(|remote| server.serves(remote));
+    let remote = remote.or_else(|| clone.address_of("origin"));
+    let path = match (link, env.get("GITHUB_REPOSITORY")) {
+        (Some(link), _) => {
+            let is_on_remote = remote.is_some_and(|remote| {
+                remote.host == link.host && remote.web_port.is_none_or(|port| link.web_port == Some(port))
+            });
+            if !server.serves(&link) && !is_on_remote {
+                return Err(unknown_host(&link));
+            }
+            link.path
+        }
+        (None, Some(path)) => path.to_owned(),
+        (None, None) => remote.ok_or_else(no_repository)?.path,
+    };
+    Ok(Location { token: Token::for_known(&server, env, secrets)?, server, path })
+}
+
+fn on_known_server(link: Option<Address>, around: Surroundings) -> Result<Location> {
+    let Surroundings { clone, env, secrets, .. } = around;
+    let named = env.get("GH_HOST").map(|host| Server::at_host(host, "GH_HOST")).transpose()?;
+    // A job's token belongs to the server that runs it, so there github.com is a stranger like any other.
+    let (first, second) = match (Server::of_actions(env)?, named) {
+        (Some(actions), named) => (actions, named),
+        (None, Some(named)) => (named, Some(Server::at_host(PUBLIC_HOST, PUBLIC_HOST)?)),
+        (None, None) => (Server::at_host(PUBLIC_HOST, PUBLIC_HOST)?, None),
+    };
+    let on_known = |server: &Server, path: &str| {
+        Ok(Location { token: Token::for_known(server, env, secrets)?, server: server.clone(), path: path.into() })
+    };
+    let candidates = match (link, env.get("GITHUB_REPOSITORY")) {
+        (Some(link), _) => vec![link],
+        (None, Some(path)) => return on_known(&first, path),
+        (None, None) => base_remotes(clone),
+    };
+    for address in &candidates {
+        if let Some(server) = [&first].into_iter().chain(&second).find(|server| server.serves(address)) {
+            return on_known(server, &address.path);
+        }
+        if let Ok(server) = Server::at_host(&web_host(address), "the remote")
+            && let Some(token) = Token::stored_by_gh(&server, env, secrets)
+        {
+            return Ok(Location { server, token, path: address.path.clone() });
+        }
+    }
+    Err(candidates.first().map_or_else(no_repository, unknown_host))
+}
+
+/// The remotes that pull requests may go to. Beside `origin`, one with another name is a mirror or someone's fork.
+fn base_remotes(clone: &CloneInfo) -> Vec<Address> {
+    let (usual, others): (Vec<_>, _) =
+        clone.remotes_by_rank().into_iter().partition(|remote| matches!(&*remote.name, "upstream" | "origin"));
+    addresses(if usual.is_empty() { others } else { usual }).collect()
+}
+
+fn addresses(remotes: Vec<&Remote>) -> impl Iterator<Item = Address> {
+    remotes.into_iter().filter_map(|remote| Address::parse(&remote.url))
+}
+
+fn web_host(address: &Address) -> String {
+    match address.web_port {
+        None | Some(443) => address.host.clone(),
+        Some(port) => format!("{}:{port}", address.host),
+    }
+}
+
+fn unknown_host(address: &Address) -> Error {
+    let host = web_host(address);
+    let api = Server::at_host(&host, "").map_or_else(|_| "https://HOST/api/v3".into(), |server| server.api.to_string());
+    Error::usage(format!("{host} is not a forge that this configuration names, so it gets no token"))
+        .hint(format!("If you trust it, put this in your own config file: forge.api_url = \"{api}\""))
+}
+
+fn no_repository() -> Error {
+    Error::usage("no git remote here names a repository on a forge")
+        .hint("Run prmend in a clone of the repository, or give the pull request's URL")
+}

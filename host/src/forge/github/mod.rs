@@ -1,0 +1,132 @@
+//! GitHub and GitHub Enterprise Server.
+
+mod checks;
+mod contents;
+mod find;
+mod locate;
+mod pull;
+mod rules;
+mod server;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod threads;
+mod token;
+mod write;
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use secrecy::SecretString;
+use serde::Deserialize;
+use serde_json::json;
+use ureq::http::Method;
+use url::Url;
+
+use self::checks::OwnJob;
+use self::server::Server;
+use super::client::{Client, FaultKind, Tolerate};
+use super::{Forge, Reply};
+use crate::Result;
+use crate::model::{Account, BranchRules, Check, Pull, Snapshot};
+
+const BODY_LIMIT: usize = 65_536;
+
+/// What an endpoint answers when the token, the plan or the server's version rules it out.
+const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
+
+pub struct GitHub {
+    client: Client,
+    server: Server,
+    owner: String,
+    name: String,
+    git_authorization: SecretString,
+    own_job: Option<OwnJob>,
+    /// What [`Forge::can_write`] said of each login.
+    writers: Mutex<HashMap<String, Option<bool>>>,
+}
+
+/// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
+pub fn graphql_documents() -> Vec<String> {
+    vec![threads::QUERY.into(), rules::QUERY.into(), write::REPLY.document(2), write::RESOLVE.document(2)]
+}
+
+impl GitHub {
+    /// A REST URL under this repository.
+    fn url(&self, parts: &[&str]) -> Url {
+        self.client.url(["repos", &self.owner, &self.name].into_iter().chain(parts.iter().copied()))
+    }
+
+    fn ask_whether_writer(&self, login: &str) -> Result<Option<bool>> {
+        #[derive(Deserialize)]
+        struct Access {
+            permission: String,
+        }
+        let access = self.client.get::<Access>(&self.url(&["collaborators", login, "permission"]));
+        let access = access.tolerate(&[FaultKind::NotFound]).tolerate(&[FaultKind::Forbidden])?;
+        Ok(access
+            .map(|found| found.is_some_and(|access| matches!(&*access.permission, "admin" | "maintain" | "write"))))
+    }
+}
+
+impl Forge for GitHub {
+    fn id(&self) -> String {
+        format!("{}/{}/{}", self.server.host(), self.owner, self.name).to_lowercase()
+    }
+
+    fn snapshot(&self, number: u64) -> Result<Snapshot> {
+        snapshot::read(self, number)
+    }
+
+    fn checks(&self, commit: &str) -> Result<Vec<Check>> {
+        checks::read(self, commit)
+    }
+
+    fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
+        rules::read(self, branch)
+    }
+
+    fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        contents::read(self, path)
+    }
+
+    fn can_write(&self, account: &Account) -> Result<Option<bool>> {
+        let writers = || self.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        let login = account.login.to_lowercase();
+        if let Some(&known) = writers().get(&login) {
+            return Ok(known);
+        }
+        let answer = self.ask_whether_writer(&account.login)?;
+        writers().insert(login, answer);
+        Ok(answer)
+    }
+
+    fn reply(&self, _: &Pull, replies: &[Reply]) -> Result<()> {
+        write::reply(self, replies)
+    }
+
+    fn resolve(&self, _: &Pull, thread_ids: &[String]) -> Result<()> {
+        write::resolve(self, thread_ids)
+    }
+
+    fn post_comment(&self, pull: &Pull, body: &str) -> Result<()> {
+        let url = self.url(&["issues", &pull.number.to_string(), "comments"]);
+        Ok(self.client.write(Method::POST, &url, &json!({"body": body}))?)
+    }
+
+    fn edit_comment(&self, _: &Pull, comment_id: &str, body: &str) -> Result<()> {
+        Ok(self.client.write(Method::PATCH, &self.url(&["issues", "comments", comment_id]), &json!({"body": body}))?)
+    }
+
+    fn body_limit(&self) -> usize {
+        BODY_LIMIT
+    }
+
+    fn head_ref(&self, pull: &Pull) -> String {
+        format!("refs/pull/{}/head", pull.number)
+    }
+
+    fn git_authorization(&self, url: &str) -> Option<SecretString> {
+        self.server.is_own_git_url(url).then(|| self.git_authorization.clone())
+    }
+}

@@ -1,0 +1,99 @@
+//! A pull request as REST gives it.
+
+use serde::Deserialize;
+
+use crate::feedback::github::{Actor, account};
+use crate::model::{Approval, Branch, Mergeability, Pull, PullState, Repository};
+
+#[derive(Deserialize)]
+pub struct RestPull {
+    number: u64,
+    html_url: String,
+    title: String,
+    user: Option<Actor>,
+    state: String,
+    #[serde(default)]
+    merged: bool,
+    #[serde(default)]
+    draft: bool,
+    #[serde(default)]
+    labels: Vec<Label>,
+    head: RestBranch,
+    base: RestBranch,
+    mergeable: Option<bool>,
+    mergeable_state: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Label {
+    name: String,
+}
+
+#[derive(Deserialize)]
+pub struct RestBranch {
+    #[serde(rename = "ref")]
+    name: String,
+    sha: String,
+    repo: Option<RestRepository>,
+}
+
+#[derive(Deserialize)]
+struct RestRepository {
+    full_name: String,
+    clone_url: String,
+    default_branch: Option<String>,
+}
+
+impl RestPull {
+    pub fn into_pull(self, approval: Approval) -> Pull {
+        let mergeability = self.mergeability();
+        let (head, base) = (Branch::from(self.head), Branch::from(self.base));
+        Pull {
+            number: self.number,
+            url: self.html_url,
+            title: self.title,
+            author: account(self.user),
+            state: match self.state.as_str() {
+                _ if self.merged => PullState::Merged,
+                "open" => PullState::Open,
+                _ => PullState::Closed,
+            },
+            draft: self.draft,
+            labels: self.labels.into_iter().map(|label| label.name).collect(),
+            from_fork: head.repository.is_none() || head.repository != base.repository,
+            head,
+            base,
+            mergeability,
+            approval,
+        }
+    }
+
+    fn mergeability(&self) -> Mergeability {
+        match (self.mergeable, self.mergeable_state.as_deref()) {
+            (Some(false), _) | (_, Some("dirty")) => Mergeability::Conflict,
+            (None, _) | (_, None | Some("unknown")) => Mergeability::Computing,
+            (_, Some("behind")) => Mergeability::Behind,
+            // Checks and drafts are told apart from this.
+            (_, Some("clean" | "has_hooks" | "unstable" | "draft")) => Mergeability::Clean,
+            (_, Some(_)) => Mergeability::Blocked,
+        }
+    }
+}
+
+impl RestBranch {
+    pub fn is(&self, owner: &str, name: &str) -> bool {
+        let actual_owner = self.repo.as_ref().and_then(|repo| repo.full_name.split('/').next());
+        self.name == name && actual_owner.is_some_and(|actual| actual.eq_ignore_ascii_case(owner))
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.repo.as_ref().is_some_and(|repo| repo.default_branch.as_ref() == Some(&self.name))
+    }
+}
+
+impl From<RestBranch> for Branch {
+    fn from(branch: RestBranch) -> Self {
+        let repository = branch.repo.map(|repo| Repository { path: repo.full_name, clone_url: repo.clone_url });
+        Self { name: branch.name, commit: branch.sha, repository }
+    }
+}
