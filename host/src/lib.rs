@@ -4,15 +4,43 @@
 //! `forge` → `feedback` → `parse` → `triage` → `propose` → `anchor` → `verify` → `deliver` → `report`.
 //! The library never prints: it returns values and emits [`event::Event`]s.
 
+pub mod anchor;
 pub mod config;
+pub mod deliver;
+pub mod demo;
+pub mod digest;
+pub mod dismiss;
 pub mod environment;
 pub mod error;
+pub mod event;
 pub mod feedback;
+pub mod files;
+pub mod fix;
 pub mod forge;
+pub mod git;
+pub mod glob;
 pub mod http;
 pub mod model;
+pub mod parse;
 pub mod plugin;
 pub mod process;
+pub mod propose;
+pub mod pull;
+pub mod report;
+pub mod round;
 pub mod secrets;
+pub mod session;
+pub mod status;
+pub mod text;
+pub mod triage;
+pub mod verify;
 
 pub use error::{Error, Result};
+
+/// Runs two jobs side by side.
+fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
+    std::thread::scope(|scope| {
+        let b = scope.spawn(b);
+        (a(), b.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}

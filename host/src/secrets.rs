@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use regex::Regex;
 use secrecy::{ExposeSecret, SecretString};
 
-const REDACTED: &str = "[redacted]";
+pub const REDACTED: &str = "[redacted]";
 
 /// Anything shorter is a flag or a port, and hiding it would only garble the output.
 const SHORTEST_SECRET: usize = 8;

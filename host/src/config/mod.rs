@@ -1,5 +1,66 @@
-//! Layered configuration.
+//! Layered configuration: later layers win, and a file in the checkout may not widen trust.
 
+mod layer;
 mod schema;
+#[cfg(test)]
+mod tests;
+mod trust;
 
+use serde::Deserialize;
+use toml::{Table, Value};
+
+pub use layer::{Layer, MAX_BYTES, Trust, nearest};
 pub use schema::*;
+
+use crate::{Error, Result};
+
+/// The repository's own configuration file, at its root.
+pub const FILE_NAME: &str = "prmend.toml";
+
+/// Lays each layer over those before it.
+pub fn resolve<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Result<Config> {
+    let mut merged = Table::new();
+    let mut config = Config::default();
+    for layer in layers {
+        forget_replaced_plugins(&mut merged, &layer.table);
+        merge(&mut merged, layer.table.clone());
+        let next = Config::deserialize(merged.clone()).map_err(|error| layer.error(error.message()))?;
+        if layer.trust == Trust::Checkout
+            && let Some(key) = trust::loosened(&config.guard, &next.guard)
+        {
+            return Err(trust::refusal(&layer.name, &format!("loosen {key}")));
+        }
+        config = next;
+    }
+    check(&config)?;
+    Ok(config)
+}
+
+fn merge(lower: &mut Table, upper: Table) {
+    for (key, value) in upper {
+        match (lower.get_mut(&key), value) {
+            (Some(Value::Table(lower)), Value::Table(upper)) => merge(lower, upper),
+            (_, value) => drop(lower.insert(key, value)),
+        }
+    }
+}
+
+/// A grant or a pin given to one file must not pass to another that takes its name.
+fn forget_replaced_plugins(lower: &mut Table, upper: &Table) {
+    if let (Some(Value::Table(lower)), Some(upper)) = (lower.get_mut("plugins"), upper.get("plugins")) {
+        lower.retain(|name, entry| !(names_a_component(entry) && upper.get(name).is_some_and(names_a_component)));
+    }
+}
+
+fn names_a_component(entry: &Value) -> bool {
+    entry.get("path").is_some()
+}
+
+fn check(config: &Config) -> Result<()> {
+    if config.verify.commands.iter().any(|command| command.first().is_none_or(String::is_empty)) {
+        return Err(Error::usage("verify.commands holds an empty command")
+            .hint(r#"Give each as a list of words, such as commands = [["make", "check"]]."#));
+    }
+    crate::glob::Globs::new(&config.guard.paths).map_err(|error| Error::usage(format!("guard.paths: {error}")))?;
+    Ok(())
+}

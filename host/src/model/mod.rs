@@ -1,10 +1,12 @@
 //! The neutral model that lies between all forges and all plugins.
 
 mod comment;
+mod finding;
 mod names;
 mod pull;
 
 pub use comment::*;
+pub use finding::*;
 pub use names::Named;
 pub(crate) use names::named;
 pub use pull::*;
@@ -40,4 +42,15 @@ impl<'de> serde::Deserialize<'de> for LineRange {
         let [start, end] = <[u32; 2]>::deserialize(deserializer)?;
         Self::new(start, end).ok_or_else(|| serde::de::Error::custom(format!("{start} to {end} is no range of lines")))
     }
+}
+
+/// The first digits of a commit id, as people read it.
+pub fn short_commit(commit: &str) -> &str {
+    crate::text::head(commit, 7)
+}
+
+/// Whether two ids, either of which may be cut short, name one commit.
+pub fn same_commit(a: &str, b: &str) -> bool {
+    let digits = a.len().min(b.len());
+    digits >= 7 && a.as_bytes()[..digits].eq_ignore_ascii_case(&b.as_bytes()[..digits])
 }

@@ -1,6 +1,81 @@
-//! Runs plugins, each call in a fresh sandbox.
+//! Runs plugins, each call in a fresh sandbox with a deadline, a memory cap and an output cap.
 
 mod bindings;
+mod calls;
+mod capabilities;
+mod manifest;
+mod registry;
+mod runtime;
+mod sandbox;
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 /// The types of the WIT, by interface.
 pub use bindings::shared::prmend::plugin as wit;
+pub use capabilities::{Agent, Model, Services, Workspace};
+pub use manifest::{Kind, Manifest};
+pub use registry::{MAX_BYTES, Plugins, is_bundled};
+use wasmtime::component::InstancePre;
+
+use crate::config::Capability;
+use crate::{Error, Result};
+
+/// A plugin that the configuration enables. It is compiled when first called.
+pub struct Plugin {
+    pub manifest: Manifest,
+    pub origin: Origin,
+    pub sha256: String,
+    /// What it both asks for and was granted.
+    pub granted: Vec<Capability>,
+    settings: serde_json::Map<String, serde_json::Value>,
+    wasm: Cow<'static, [u8]>,
+    runtime: Arc<runtime::Runtime>,
+    loaded: OnceLock<Result<InstancePre<sandbox::Sandbox>>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    Bundled,
+    /// Where the user said to find it.
+    Added(String),
+}
+
+impl Plugin {
+    pub fn name(&self) -> &str {
+        &self.manifest.name
+    }
+
+    /// An error that names this plugin. `misdeed` completes "the plugin NAME …".
+    pub fn fault(&self, misdeed: impl std::fmt::Display) -> Error {
+        let name = self.name();
+        Error::outside(format!("the plugin {name} {misdeed}"))
+            .hint(format!("Report it to the plugin's authors, or turn it off with plugins.disable = [\"{name}\"]."))
+    }
+
+    fn load(&self) -> Result<&InstancePre<sandbox::Sandbox>> {
+        self.loaded.get_or_init(|| self.runtime.load(self)).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// Compiles these plugins side by side. One that fails says so when it is called.
+pub fn preload<'a>(plugins: impl IntoIterator<Item = &'a Plugin>) {
+    std::thread::scope(|scope| {
+        for plugin in plugins {
+            scope.spawn(|| drop(plugin.load()));
+        }
+    });
+}
+
+/// Cuts a list into calls that each fit well inside the sandbox's limits.
+pub fn batches<T>(items: &[T], size: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
+    const BATCH_BYTES: usize = 512 << 10;
+    const ITEM_OVERHEAD: usize = 256;
+    let mut bytes = 0;
+    items.chunk_by(move |item, _| {
+        bytes += size(item) + ITEM_OVERHEAD;
+        let has_room = bytes < BATCH_BYTES;
+        bytes *= usize::from(has_room);
+        has_room
+    })
+}

@@ -1,0 +1,175 @@
+//! The commands and flags, as typed.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use prmend::config::{Delivery, Layer};
+use prmend::model::{Named, Severity};
+use prmend::round::{Mode, Options};
+
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 findings remain, not ready, or a person is needed; \
+                          2 usage or configuration; 3 an outside fault.";
+
+/// Fixes, verifies and answers what review bots find in a pull request.
+#[derive(Parser)]
+#[command(name = "prmend", version, after_help = EXIT_CODES, max_term_width = 100)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Global {
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Read more settings from this file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Try this plugin too; it replaces one of the same name
+    #[arg(long, global = true, value_name = "FILE.wasm")]
+    pub plugin: Vec<PathBuf>,
+    /// Run as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub folder: Option<PathBuf>,
+    /// Say more
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
+    /// Print only the result and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List what the review bots found
+    Findings(FindingsArgs),
+    /// Print a pull request's feedback as JSON that --from reads
+    Fetch(PullArg),
+    /// Run one round: fix, verify, deliver and report
+    Fix(FixArgs),
+    /// Say whether a pull request is ready to merge and, if not, what would clear each blocker
+    Status(StatusArgs),
+    /// Record your decision that findings need no fix
+    Dismiss(DismissArgs),
+    /// Run the gates on a copy of the working tree
+    Verify,
+    /// Run a real round on a small project, with no network, token or model
+    Demo,
+}
+
+#[derive(Args)]
+pub struct PullArg {
+    /// A number, a URL or a branch [default: from the CI environment, else the current branch]
+    #[arg(value_name = "PR")]
+    pub pr: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Source {
+    #[command(flatten)]
+    pub pull: PullArg,
+    /// Read saved comments instead of a pull request; - is standard input
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "pr")]
+    pub from: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct FindingsArgs {
+    #[command(flatten)]
+    pub source: Source,
+    /// List closed findings too
+    #[arg(long)]
+    pub all: bool,
+    /// Print them as instructions for a coding agent
+    #[arg(long, conflicts_with = "json")]
+    pub prompt: bool,
+}
+
+#[derive(Args)]
+pub struct FixArgs {
+    #[command(flatten)]
+    pub source: Source,
+    #[command(flatten)]
+    pub round: RoundArgs,
+}
+
+#[derive(Args)]
+pub struct RoundArgs {
+    /// Where the commit goes [default: push; local with --from]
+    #[arg(long, value_name = "HOW", value_parser = one_of::<Delivery>(), ignore_case = true)]
+    pub deliver: Option<Delivery>,
+    #[command(flatten)]
+    pub threshold: Threshold,
+    /// Deliver all of the round's fixes, or none
+    #[arg(long)]
+    pub atomic: bool,
+    /// Lift the guardrails for this finding
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    pub approve: Vec<String>,
+    /// Deliver nothing, and print a patch for `git apply`
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Skip the gates
+    #[arg(long, requires = "dry_run")]
+    pub no_verify: bool,
+}
+
+#[derive(Args)]
+pub struct Threshold {
+    /// Skip findings under this severity [default: warning]
+    #[arg(long, value_name = "LEVEL", value_parser = one_of::<Severity>(), ignore_case = true)]
+    pub severity: Option<Severity>,
+}
+
+#[derive(Args)]
+pub struct StatusArgs {
+    #[command(flatten)]
+    pub pull: PullArg,
+    #[command(flatten)]
+    pub threshold: Threshold,
+}
+
+#[derive(Args)]
+pub struct DismissArgs {
+    /// A finding's id, or its first digits
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
+    /// Why no fix is needed; it is shown on the pull request
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+    /// A number, a URL or a branch [default: from the CI environment, else the current branch]
+    #[arg(long)]
+    pub pr: Option<String>,
+}
+
+fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::ALL.iter().map(|value| value.name())).try_map(|name| T::from_name(&name))
+}
+
+impl Threshold {
+    pub fn layer(&self) -> Option<Layer> {
+        self.severity.map(|severity| Layer::setting("--severity", "fix.severity", severity.name()))
+    }
+}
+
+impl RoundArgs {
+    pub fn layers(&self) -> impl Iterator<Item = Layer> {
+        let deliver = self.deliver.map(|deliver| Layer::setting("--deliver", "fix.deliver", deliver.name()));
+        let atomic = self.atomic.then(|| Layer::setting("--atomic", "fix.atomic", true));
+        [deliver, atomic, self.threshold.layer()].into_iter().flatten()
+    }
+
+    pub fn options(&self) -> Options {
+        let mode = match (self.dry_run, self.no_verify) {
+            (false, _) => Mode::Deliver,
+            (true, false) => Mode::DryRun,
+            (true, true) => Mode::DryRunWithoutGates,
+        };
+        Options { approve: self.approve.clone(), mode }
+    }
+}

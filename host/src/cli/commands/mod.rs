@@ -1,0 +1,29 @@
+//! One module for each command: it calls the library and prints what comes back.
+
+pub mod demo;
+pub mod dismiss;
+pub mod fetch;
+pub mod findings;
+pub mod fix;
+pub mod status;
+pub mod verify;
+
+use std::path::PathBuf;
+
+use prmend::model::Comment;
+use prmend::session::Setup;
+use prmend::{Error, Result, feedback, files};
+
+/// The comments in the files of `--from`.
+fn read_saved(paths: &[PathBuf], setup: &Setup) -> Result<Vec<Comment>> {
+    let read = |path: &PathBuf| {
+        let (name, bytes) = match path.to_str() {
+            Some("-") => ("standard input".into(), files::read_limited(std::io::stdin().lock(), feedback::MAX_BYTES)),
+            _ => (path.display().to_string(), files::read_file(&setup.folder.join(path), feedback::MAX_BYTES)),
+        };
+        let unreadable =
+            |error| Error::usage(format!("could not read {name}: {error}")).hint("Check the file given to --from.");
+        feedback::parse_saved(&name, &bytes.map_err(unreadable)?)
+    };
+    Ok(feedback::merge(paths.iter().map(read).collect::<Result<_>>()?))
+}

@@ -1,0 +1,79 @@
+//! The shapes of `--json`, which scripts rely on.
+
+use prmend::model::{Category, Finding, Outcome, Severity};
+use prmend::verify::{Gate, Status};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub struct Findings<'a> {
+    findings: Vec<FindingJson<'a>>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    id: &'a str,
+    bot: &'a str,
+    sources: Vec<SourceJson<'a>>,
+    file: Option<&'a str>,
+    line_start: Option<u32>,
+    line_end: Option<u32>,
+    severity: Severity,
+    category: Category,
+    title: &'a str,
+    suggestion: Option<&'a str>,
+    outcome: Outcome,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+struct SourceJson<'a> {
+    bot: &'a str,
+    comment_id: &'a str,
+}
+
+impl<'a> Findings<'a> {
+    pub fn new(findings: &'a [Finding], warnings: Vec<String>) -> Self {
+        let json = |finding: &'a Finding| FindingJson {
+            id: finding.id(),
+            bot: finding.bot(),
+            sources: finding
+                .sources
+                .iter()
+                .map(|source| SourceJson { bot: &source.bot, comment_id: &source.comment_id })
+                .collect(),
+            file: finding.path(),
+            line_start: finding.lines().map(|lines| lines.start),
+            line_end: finding.lines().map(|lines| lines.end),
+            severity: finding.rating.severity,
+            category: finding.rating.category,
+            title: &finding.title,
+            suggestion: finding.suggestions.first().map(|text| text.strip_suffix('\n').unwrap_or(text)),
+            outcome: finding.outcome,
+            reason: &finding.reason,
+        };
+        Self { findings: findings.iter().map(json).collect(), warnings }
+    }
+}
+
+#[derive(Serialize)]
+pub struct GateJson<'a> {
+    name: &'a str,
+    status: Status,
+    /// Only for a gate that did not pass.
+    output: Option<&'a str>,
+    remark: Option<&'a str>,
+}
+
+pub fn gates(gates: &[Gate]) -> Vec<GateJson<'_>> {
+    let json = |gate| {
+        let Gate { name, status, output, remark, .. }: &Gate = gate;
+        GateJson {
+            name,
+            status: *status,
+            output: (*status != Status::Passed).then_some(output),
+            remark: remark.as_deref(),
+        }
+    };
+    gates.iter().map(json).collect()
+}

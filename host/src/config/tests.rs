@@ -1,0 +1,79 @@
+use std::time::Duration;
+
+use super::*;
+use crate::environment::Environment;
+use crate::model::Severity;
+
+fn layer(text: &str, trust: Trust) -> Result<Layer> {
+    Layer::parse("file", text.as_bytes(), None, trust, &Environment::from_iter([("HOST", "forge.test")]))
+}
+
+fn refusal(text: &str, trust: Trust) -> String {
+    layer(text, trust).and_then(|layer| resolve([&layer])).unwrap_err().to_string()
+}
+
+#[test]
+fn later_layers_win_key_by_key() {
+    let user = layer("[fix]\nmax_fixes = 3\nseverity = 'style'", Trust::User).unwrap();
+    let repository = layer("\u{feff}[fix]\r\nseverity = 'Critical'\r\n", Trust::Checkout).unwrap();
+    let env = Environment::from_iter([
+        ("PRMEND_VERIFY_TIMEOUT", "90s"),
+        ("PRMEND_FIX_ATOMIC", "true"),
+        ("PRMEND_LLM_MODEL", "4"),
+        ("PRMEND_WASM_RUSTC", "no setting"),
+    ]);
+    let env = Layer::from_environment(&env).unwrap();
+    let config = resolve([&user, &repository].into_iter().chain(&env)).unwrap();
+    assert_eq!((config.fix.max_fixes, config.fix.severity, config.fix.atomic), (3, Severity::Critical, true));
+    assert_eq!((config.verify.timeout, config.llm.model.as_deref()), (Duration::from_secs(90), Some("4")));
+}
+
+#[test]
+fn an_unknown_key_names_the_nearest() {
+    for (text, expected) in [
+        ("[fix]\nseverty = 'style'", "file: unknown key `fix.severty`. Did you mean `severity`?"),
+        ("[Verify]", "file: unknown key `Verify`. Did you mean `verify`?"),
+        ("[plugins]\ndisabled = []", "file: unknown key `plugins.disabled`. Did you mean `disable`?"),
+        ("[plugins.a]\ngrants = []", "file: unknown key `plugins.grants`. Did you mean `grant`?"),
+    ] {
+        assert_eq!(refusal(text, Trust::User), expected);
+    }
+}
+
+#[test]
+fn a_file_in_the_checkout_cannot_widen_trust() {
+    for text in [
+        "forge.api_url = 'https://forge.test'",
+        "llm.model = 'm'",
+        "agent.command = ['a']",
+        "bots.people = true",
+        "bots.accounts.generic = ['a']",
+        "verify.confine = false",
+        "verify.fetch_env = ['A']",
+        "verify.commands = [['echo', '${HOST}']]",
+        "guard.categories = []",
+        "guard.max_lines = 9999",
+        "plugins.a.grant = ['workspace', 'LLM']",
+        "plugins.a.path = '../a.wasm'",
+        "plugins.suggestion.path = 'a.wasm'",
+    ] {
+        assert!(refusal(text, Trust::Checkout).contains("may not"), "{text}");
+        assert!(layer(text, Trust::User).and_then(|layer| resolve([&layer])).is_ok(), "{text}");
+    }
+}
+
+#[test]
+fn variables_are_expanded_except_in_a_plugins_config() {
+    let text = "forge.api_url = 'https://${HOST}/api'\nplugins.a.config.key = '${HOST}'";
+    let config = resolve([&layer(text, Trust::User).unwrap()]).unwrap();
+    assert_eq!(config.forge.api_url.as_deref(), Some("https://forge.test/api"));
+    assert_eq!(config.plugins.entries["a"].config["key"].as_str(), Some("${HOST}"));
+    assert!(refusal("llm.model = '${NOPE}'", Trust::User).contains("${NOPE} is not set"));
+}
+
+#[test]
+fn a_grant_does_not_pass_to_another_file() {
+    let user = layer("plugins.a = { path = 'mine.wasm', grant = ['llm'] }", Trust::User).unwrap();
+    let repository = layer("plugins.a.path = 'theirs.wasm'", Trust::Checkout).unwrap();
+    assert_eq!(resolve([&user, &repository]).unwrap().plugins.entries["a"].grant, []);
+}

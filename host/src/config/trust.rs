@@ -1,0 +1,60 @@
+//! What a file inside the checkout may not set: whatever sends a secret, widens a sandbox or adds trust.
+
+use std::path::{Component, Path};
+
+use toml::{Table, Value};
+
+use super::{GuardConfig, names_a_component};
+use crate::{Error, Result};
+
+const USER_ONLY_TABLES: [&str; 3] = ["forge", "llm", "agent"];
+
+const USER_ONLY_KEYS: [(&str, &[&str]); 2] = [
+    ("bots", &["people", "accounts"]),
+    ("verify", &["confine", "network", "env", "read", "ports", "fetch_env", "fetch_read"]),
+];
+
+pub fn check(name: &str, table: &Table) -> Result<()> {
+    let entries = |section: &str| table.get(section).and_then(Value::as_table).into_iter().flatten();
+    let whole = USER_ONLY_TABLES.iter().flat_map(|section| entries(section).map(move |(key, _)| (section, key)));
+    let listed = USER_ONLY_KEYS.iter().flat_map(|(section, keys)| {
+        entries(section).filter(|(key, _)| keys.contains(&key.as_str())).map(move |(key, _)| (section, key))
+    });
+    if let Some((section, key)) = whole.chain(listed).next() {
+        return Err(refusal(name, &format!("set {section}.{key}")));
+    }
+    entries("plugins")
+        .find_map(|(plugin, entry)| plugin_overreach(plugin, entry))
+        .map_or(Ok(()), |action| Err(refusal(name, &action)))
+}
+
+fn plugin_overreach(plugin: &str, entry: &Value) -> Option<String> {
+    let mut grants = entry.get("grant").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+    let leaves_repository =
+        |path: &str| !Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    if let Some(grant) = grants.find(|grant| !grant.eq_ignore_ascii_case("workspace")) {
+        Some(format!("grant \"{grant}\" in plugins.{plugin}.grant"))
+    } else if names_a_component(entry) && crate::plugin::is_bundled(plugin) {
+        Some(format!("replace the bundled plugin {plugin}"))
+    } else if entry.get("path").and_then(Value::as_str).is_some_and(leaves_repository) {
+        Some(format!("point plugins.{plugin}.path outside the repository"))
+    } else {
+        None
+    }
+}
+
+/// The key, if any, by which `after` guards less than `before`.
+pub fn loosened(before: &GuardConfig, after: &GuardConfig) -> Option<&'static str> {
+    [
+        ("guard.categories", before.categories.iter().any(|category| !after.categories.contains(category))),
+        ("guard.paths", before.paths.iter().any(|path| !after.paths.contains(path))),
+        ("guard.max_lines", after.max_lines > before.max_lines),
+    ]
+    .into_iter()
+    .find_map(|(key, is_looser)| is_looser.then_some(key))
+}
+
+pub fn refusal(name: &str, action: &str) -> Error {
+    Error::usage(format!("{name} is inside the checkout, so it may not {action}"))
+        .hint("Move that to your own file, ~/.config/prmend/config.toml, or to a PRMEND_<TABLE>_<KEY> variable.")
+}

@@ -1,0 +1,58 @@
+//! The library's one way to tell what is happening.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::Error;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Event {
+    /// Work that may take a while has begun.
+    Stage(String),
+    /// A command has ended.
+    Step {
+        name: String,
+        passed: bool,
+        took: Duration,
+    },
+    /// Something to know, which changes no result.
+    Note(String),
+    Warning(String),
+    /// A plugin or a service failed, and the run goes on without it.
+    Fault(Error),
+    Debug(String),
+}
+
+/// Where events go. Clones share the listener.
+#[derive(Clone)]
+pub struct Events(Arc<dyn Fn(Event) + Send + Sync>);
+
+impl Events {
+    pub fn to(listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(listener))
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.0)(event);
+    }
+
+    pub fn stage(&self, text: impl Into<String>) {
+        self.emit(Event::Stage(text.into()));
+    }
+
+    pub fn note(&self, text: impl Into<String>) {
+        self.emit(Event::Note(text.into()));
+    }
+
+    pub fn warn(&self, text: impl Into<String>) {
+        self.emit(Event::Warning(text.into()));
+    }
+
+    pub fn fault(&self, error: Error) {
+        self.emit(Event::Fault(error));
+    }
+
+    pub fn debug(&self, text: impl Into<String>) {
+        self.emit(Event::Debug(text.into()));
+    }
+}

@@ -1,0 +1,70 @@
+//! Where prmend keeps its files, and how it reads and writes them.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Folders {
+    pub config: PathBuf,
+    /// Safe to delete while prmend is not running.
+    pub cache: PathBuf,
+}
+
+impl Folders {
+    pub fn of_user() -> Result<Self> {
+        let base = etcetera::choose_base_strategy()
+            .map_err(|_| Error::usage("there is no home folder").hint("Set the HOME variable."))?;
+        Ok(Self { config: base.config_dir().join("prmend"), cache: base.cache_dir().join("prmend") })
+    }
+
+    pub fn user_config(&self) -> PathBuf {
+        self.config.join("config.toml")
+    }
+}
+
+/// Reads to the end, unless that is more than `limit` bytes away.
+pub fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large(limit)) } else { Ok(bytes) }
+}
+
+pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    match fs::metadata(path)? {
+        metadata if metadata.len() > limit => Err(too_large(limit)),
+        metadata if metadata.is_file() => fs::read(path),
+        _ => read_limited(File::open(path)?, limit),
+    }
+}
+
+fn too_large(limit: u64) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {} MiB", limit >> 20))
+}
+
+/// Writes a whole file or none of it, making its folder if need be.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    if let Ok(replaced) = fs::metadata(path) {
+        file.as_file().set_permissions(replaced.permissions())?;
+    }
+    file.persist(path).map(drop).map_err(|error| error.error)
+}
+
+/// Holds a lock on `path` until the file is dropped. `on_wait` runs if another process has it.
+pub fn lock(path: &Path, on_wait: impl FnOnce()) -> io::Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    let file = File::options().create(true).append(true).read(true).open(path)?;
+    if file.try_lock().is_err() {
+        on_wait();
+        file.lock()?;
+    }
+    Ok(file)
+}

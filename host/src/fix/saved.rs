@@ -1,0 +1,47 @@
+//! Findings and rounds for saved comments, with no forge.
+
+use std::sync::Arc;
+
+use super::{Delivered, Fixed};
+use crate::anchor::Locator;
+use crate::model::{Comment, Finding};
+use crate::parse::{Claims, Parsed};
+use crate::report::Ledger;
+use crate::round::{self, Mode, Options, Subject};
+use crate::session::Session;
+use crate::triage::{self, Evidence};
+use crate::verify::{Scope, Unconfined};
+use crate::{Result, deliver};
+
+/// Needs no repository. A saved file cannot show who has write access, so no person's comment counts.
+pub fn saved_findings(session: &Session, comments: &[Comment]) -> Vec<Finding> {
+    let (events, plugins) = (&session.setup.events, &session.plugins);
+    let claims = Claims::new(plugins, &session.config.bots, &|_| false);
+    let Parsed { mut findings, faults } = triage::findings(comments, Vec::new(), &claims, plugins, events);
+    faults.into_iter().for_each(|fault| events.fault(fault));
+    triage::close_by_threads(&mut findings);
+    findings
+}
+
+/// One round on the commit that is checked out, delivered as a new local branch.
+pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unconfined: Unconfined) -> Result<Fixed> {
+    let (clone, head) = session.local_head()?;
+    let head = Arc::new(head);
+    let mut findings = saved_findings(session, comments);
+    let mut locator = Locator::new(&head, &findings);
+    let mut ledger = Ledger::default();
+    triage::recover_fixes(&mut ledger, &head, &locator, &findings, false);
+    let evidence = Evidence { head: &head.commit.to_string(), ledger: &ledger, bots: &[], may_resolve: &|_| true };
+    let standing = evidence.settle(&mut findings, Some(&mut locator));
+
+    let subject =
+        Subject { head: &head, locator: &locator, standing: &standing, scope: &Scope::local(clone, unconfined) };
+    let mended = round::mend(session, &subject, &mut findings, options)?;
+    let mut delivered = None;
+    if options.mode == Mode::Deliver && !mended.landed.is_empty() {
+        let from = clone.info.branch.as_ref().map_or("detached", |branch| &branch.name);
+        let (branch, commit) = deliver::to_local_branch(clone, from, &head, &mended, &findings)?;
+        delivered = Some(Delivered { commit, branch });
+    }
+    Fixed::new(&head, mended, findings, delivered)
+}

@@ -1,0 +1,17 @@
+//! Git. libgit2 reads and writes objects; the `git` program does transport, signing and checkouts.
+//!
+//! All of it happens in a [`Store`] in prmend's cache, which borrows the objects of the user's clone.
+
+mod checkout;
+mod clone;
+mod head;
+mod program;
+mod store;
+mod transport;
+
+pub use checkout::Checkout;
+pub use clone::UserClone;
+pub use git2::Oid;
+pub use head::{Head, PastCommit};
+pub use store::Store;
+pub use transport::{Endpoint, Pushed};

@@ -1,0 +1,172 @@
+//! A bare repository in the cache, which holds all that prmend fetches and builds.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use git2::build::TreeUpdateBuilder;
+use git2::{DiffFormat, FileMode, Oid, Repository};
+
+use super::UserClone;
+use super::program::{Git, Setting};
+use crate::error::Context;
+use crate::{Result, digest, files};
+
+/// The user's settings that say who they are and how to reach a remote.
+const PASSED_ON: [&str; 13] = [
+    "http.",
+    "credential.",
+    "url.",
+    "protocol.",
+    "ssh.",
+    "safe.",
+    "core.sshcommand",
+    "core.askpass",
+    "user.",
+    "author.",
+    "committer.",
+    "gpg.",
+    "commit.gpgsign",
+];
+
+pub struct Store {
+    repository: Mutex<Repository>,
+    pub(super) folder: PathBuf,
+    /// The user's object folder, if this store borrows it.
+    pub(super) borrowed: Option<PathBuf>,
+    /// Where the user's settings apply.
+    user_folder: PathBuf,
+    user_settings: OnceLock<Result<Vec<Setting>>>,
+}
+
+impl Store {
+    /// One store for each `name` and lender. `user_folder` is where the user runs git.
+    pub fn open(cache: &Path, name: &str, lender: Option<&UserClone>, user_folder: &Path) -> Result<Self> {
+        let borrowed = lender.map(|clone| clone.common_dir.join("objects"));
+        let key = digest::short_id([
+            name.as_bytes(),
+            borrowed.as_deref().map_or(&[][..], |p| p.as_os_str().as_encoded_bytes()),
+        ]);
+        let folder = cache.join("repositories").join(key);
+        let repository = init(&folder, borrowed.as_deref(), lender.map(|clone| clone.common_dir.as_path()))?;
+        let (repository, user_settings) = (Mutex::new(repository), OnceLock::new());
+        Ok(Self { repository, folder, borrowed, user_folder: user_folder.into(), user_settings })
+    }
+
+    pub(super) fn repository(&self) -> MutexGuard<'_, Repository> {
+        self.repository.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn objects(&self) -> PathBuf {
+        self.folder.join("objects")
+    }
+
+    /// Git in this store, as the user: with their identity, credentials, proxies and SSH settings.
+    pub(super) fn git(&self) -> Result<Git> {
+        Ok(Git::isolated(&self.folder, &self.user_folder).settings(self.user_settings()?.iter().cloned()))
+    }
+
+    fn user_settings(&self) -> Result<&[Setting]> {
+        let read = || {
+            let listing = Git::as_user(&self.user_folder).run("read git's settings", ["config", "--list", "-z"])?;
+            let settings = listing.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
+            let passed_on = settings.filter(|(key, _)| PASSED_ON.iter().any(|prefix| key.starts_with(prefix)));
+            Ok(passed_on.map(|(key, value)| (key.into(), value.into())).collect())
+        };
+        self.user_settings.get_or_init(read).as_deref().map_err(Clone::clone)
+    }
+
+    /// The commit with this full or shortened id, if the store has it.
+    pub fn commit(&self, id: &str) -> Option<Oid> {
+        (id.len() >= 7).then(|| self.repository().find_commit_by_prefix(id).ok().map(|commit| commit.id()))?
+    }
+
+    /// The tree `base` with these files written over it. Each keeps its mode.
+    pub fn tree_with<'a>(&self, base: Oid, files: impl IntoIterator<Item = (&'a str, Vec<u8>)>) -> Result<Oid> {
+        let repository = self.repository();
+        let build = || {
+            let (base, mut update) = (repository.find_tree(base)?, TreeUpdateBuilder::new());
+            for (path, bytes) in files {
+                let mode = base.get_path(Path::new(path)).map(|entry| entry.filemode());
+                let is_executable = mode == Ok(FileMode::BlobExecutable.into());
+                update.upsert(
+                    path,
+                    repository.blob(&bytes)?,
+                    if is_executable { FileMode::BlobExecutable } else { FileMode::Blob },
+                )?;
+            }
+            update.create_updated(&repository, &base)
+        };
+        build().could_not("write the edited files")
+    }
+
+    /// A patch that `git apply` takes.
+    pub fn patch(&self, from: Oid, to: Oid) -> Result<Vec<u8>> {
+        let repository = self.repository();
+        let mut patch = Vec::new();
+        let mut print = || {
+            let (from, to) = (repository.find_tree(from)?, repository.find_tree(to)?);
+            let diff = repository.diff_tree_to_tree(
+                Some(&from),
+                Some(&to),
+                Some(git2::DiffOptions::new().force_text(true)),
+            )?;
+            diff.print(DiffFormat::Patch, |_, _, line| {
+                patch.extend(matches!(line.origin(), '+' | '-' | ' ').then_some(line.origin() as u8));
+                patch.extend(line.content());
+                true
+            })
+        };
+        print().could_not("make the patch")?;
+        Ok(patch)
+    }
+
+    /// Commits as the user, signing if they sign. With no identity set, as in CI, the author is prmend.
+    pub fn make_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        let settings = self.user_settings()?;
+        let setting = |name: &str| settings.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str());
+        let fallback = [("user.name", "prmend"), ("user.email", "prmend@localhost")];
+        let missing = fallback.into_iter().filter(|(key, _)| setting(key).is_none());
+        let signs = setting("commit.gpgsign").is_some_and(|value| git2::Config::parse_bool(value) == Ok(true));
+        let mut args = vec!["commit-tree".into(), tree.to_string()];
+        args.extend(parents.iter().flat_map(|parent| ["-p".into(), parent.to_string()]));
+        args.extend(signs.then(|| "-S".into()));
+        let git = self.git()?.settings(missing.map(|(key, value)| (key.into(), value.into())));
+        git.input(message).run("commit", args)?.parse().could_not("commit")
+    }
+
+    /// The objects that a commit adds to its parents'.
+    pub(super) fn pack(&self, commit: Oid) -> Result<Vec<u8>> {
+        let repository = self.repository();
+        let pack = || -> Result<_, git2::Error> {
+            let (mut walk, mut builder, mut pack) =
+                (repository.revwalk()?, repository.packbuilder()?, git2::Buf::new());
+            walk.push(commit)?;
+            repository.find_commit(commit)?.parent_ids().try_for_each(|parent| walk.hide(parent))?;
+            builder.insert_walk(&mut walk)?;
+            builder.write_buf(&mut pack).map(|()| pack.to_vec())
+        };
+        pack().could_not("pack the commit")
+    }
+}
+
+/// Makes or opens a bare repository that also reads the objects in `borrowed`.
+pub(super) fn init(folder: &Path, borrowed: Option<&Path>, shallow_like: Option<&Path>) -> Result<Repository> {
+    let init = || -> Result<_, Box<dyn std::error::Error>> {
+        let _one_at_a_time = files::lock(&folder.join("init.lock"), || ())?;
+        if Repository::open_bare(folder).is_err() {
+            Repository::init_opts(folder, git2::RepositoryInitOptions::new().bare(true).external_template(false))?;
+        }
+        if let Some(objects) = borrowed {
+            files::write_atomically(&folder.join("objects/info/alternates"), objects.as_os_str().as_encoded_bytes())?;
+        }
+        // A shallow lender's history ends early, and git must know where.
+        match shallow_like.and_then(|git_dir| std::fs::read(git_dir.join("shallow")).ok()) {
+            Some(ends) => files::write_atomically(&folder.join("shallow"), &ends)?,
+            None => drop(std::fs::remove_file(folder.join("shallow"))),
+        }
+        Ok(Repository::open_bare(folder)?)
+    };
+    init()
+        .could_not(format!("set up {}", folder.display()))
+        .map_err(|e| e.hint("Make it writable, or set XDG_CACHE_HOME."))
+}

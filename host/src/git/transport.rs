@@ -1,0 +1,95 @@
+//! Fetching and pushing.
+
+use git2::Oid;
+use secrecy::{ExposeSecret, SecretString};
+
+use super::Store;
+use super::program::{self, Git};
+use crate::Result;
+
+const REMOTE: &str = "prmend";
+
+/// A repository to fetch from or push to.
+pub struct Endpoint {
+    pub url: String,
+    /// The `Authorization` header, given only for the forge's own URLs.
+    pub authorization: Option<SecretString>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pushed {
+    Landed,
+    /// The branch was not where we saw it: it has moved, or is gone.
+    Stale,
+}
+
+impl Store {
+    fn git_at(&self, endpoint: &Endpoint) -> Result<Git> {
+        let url = &endpoint.url;
+        let mut settings = vec![
+            (format!("remote.{REMOTE}.url"), url.clone()),
+            ("protocol.ext.allow".into(), "never".into()),
+            ("http.lowSpeedLimit".into(), "1".into()),
+            ("http.lowSpeedTime".into(), "120".into()),
+        ];
+        if let Some(authorization) = &endpoint.authorization {
+            settings.extend([
+                // The empty value drops the header that a CI checkout leaves behind.
+                (format!("http.{url}.extraHeader"), String::new()),
+                (format!("http.{url}.extraHeader"), format!("Authorization: {}", authorization.expose_secret())),
+                // Git would send the header on to wherever a redirect points.
+                (format!("http.{url}.followRedirects"), "false".into()),
+            ]);
+        }
+        Ok(self.git()?.settings(settings))
+    }
+
+    /// Fetches a ref, or a commit by its id, and keeps it under `refs/prmend/{keep_as}`.
+    pub fn fetch(&self, endpoint: &Endpoint, wanted: &str, keep_as: &str) -> Result<()> {
+        self.forget_lost_refs();
+        let refspec = format!("+{wanted}:refs/prmend/{keep_as}");
+        let args =
+            ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", REMOTE, &refspec];
+        let fetched = self.git_at(endpoint)?.run(&format!("fetch {wanted}"), args);
+        fetched
+            .map(drop)
+            .map_err(|error| error.hint("Check that the token, or your git credentials, may read the repository."))
+    }
+
+    /// The lender may have pruned a commit that one of our refs names, and git would then refuse to fetch.
+    fn forget_lost_refs(&self) {
+        let repository = self.repository();
+        for mut reference in repository.references().into_iter().flatten().flatten() {
+            if reference.peel_to_commit().is_err() {
+                drop(reference.delete());
+            }
+        }
+    }
+
+    /// Where a branch is now, if it exists.
+    pub fn remote_tip(&self, endpoint: &Endpoint, branch: &str) -> Result<Option<Oid>> {
+        let name = format!("refs/heads/{branch}");
+        let listing = self.git_at(endpoint)?.run(&format!("look up {branch}"), ["ls-remote", REMOTE, &name])?;
+        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(refs.find(|(_, found)| *found == name).and_then(|(id, _)| id.parse().ok()))
+    }
+
+    /// Moves `branch` to `commit`, only if it is at `expected`; with `None`, only if it does not exist.
+    /// A plain push would recreate a deleted branch, or undo a rewind.
+    pub fn push(&self, endpoint: &Endpoint, branch: &str, expected: Option<Oid>, commit: Oid) -> Result<Pushed> {
+        let lease =
+            format!("--force-with-lease=refs/heads/{branch}:{}", expected.map(|id| id.to_string()).unwrap_or_default());
+        let refspec = format!("{commit}:refs/heads/{branch}");
+        let output = self.git_at(endpoint)?.output(["push", "--quiet", "--no-verify", &lease, REMOTE, &refspec])?;
+        if output.status.success() {
+            return Ok(Pushed::Landed);
+        }
+        // The answer may have been lost after the push took effect.
+        match self.remote_tip(endpoint, branch) {
+            Ok(tip) if tip == Some(commit) => Ok(Pushed::Landed),
+            Ok(tip) if tip != expected => Ok(Pushed::Stale),
+            _ => Err(program::failure(&format!("push to {branch}"), &output)
+                .hint("Check that you may write to that branch, or keep the fixes with `--deliver local`.")),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! A problem that a bot found, and what became of it.
+
+use jiff::Timestamp;
+
+use super::{Anchor, Category, Comment, CommentKind, LineRange, Severity, Thread, named};
+pub use crate::plugin::wit::mapper_types::Rating;
+use crate::plugin::wit::types as wit;
+use crate::{digest, text};
+
+const MAX_TITLE: usize = 400;
+const UNTRIED: &str = "not tried yet";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Finding {
+    /// Each comment that raises it, oldest first; never empty.
+    pub sources: Vec<Source>,
+    /// The commit that `anchor` and `also_at` count lines in.
+    pub commit: Option<String>,
+    pub anchor: Option<Anchor>,
+    pub also_at: Vec<LineRange>,
+    pub title: String,
+    pub text: String,
+    pub severity_label: Option<String>,
+    pub labels: Vec<String>,
+    pub suggestions: Vec<String>,
+    pub diffs: Vec<String>,
+    pub rating: Rating,
+    pub outcome: Outcome,
+    pub reason: String,
+}
+
+/// One bot's mention of a finding.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    pub id: String,
+    pub bot: String,
+    pub comment_id: String,
+    /// An item of a review body or a conversation comment has no thread of its own.
+    pub is_inline: bool,
+    pub thread: Option<Thread>,
+    pub url: Option<String>,
+    pub commit: Option<String>,
+    pub created_at: Option<Timestamp>,
+    pub updated_at: Option<Timestamp>,
+    /// The bot's own text says that it has been dealt with.
+    pub addressed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    Fixed,
+    Addressed,
+    Dismissed,
+    Skipped,
+    Proposed,
+    Open,
+    Declined,
+    Manual,
+    Failed,
+}
+named!(Outcome {
+    Fixed = "fixed",
+    Addressed = "addressed",
+    Dismissed = "dismissed",
+    Skipped = "skipped",
+    Proposed = "proposed",
+    Open = "open",
+    Declined = "declined",
+    Manual = "manual",
+    Failed = "failed",
+});
+
+impl Outcome {
+    /// It stands in the way of a merge.
+    pub fn remains(self) -> bool {
+        self >= Self::Proposed
+    }
+}
+
+impl Finding {
+    /// `item` tells it from the comment's other findings.
+    pub fn new(bot: &str, comment: &Comment, item: &str, parsed: wit::Finding) -> Self {
+        let is_inline = comment.kind == CommentKind::Inline;
+        let valid = |lines: LineRange| LineRange::new(lines.start, lines.end);
+        let stated = parsed.location.map(|at| Anchor::at(at.path, at.lines.and_then(valid)));
+        let restates_anchor = |stated: &Anchor| {
+            comment.anchor.as_ref().is_some_and(|own| own.path == stated.path && own.lines() == stated.original)
+        };
+        Self {
+            sources: vec![Source {
+                id: digest::short_id([bot, &comment.id, item]),
+                bot: bot.into(),
+                comment_id: comment.id.clone(),
+                is_inline,
+                thread: comment.thread.clone(),
+                url: comment.url.clone(),
+                commit: comment.commit.clone(),
+                created_at: comment.created_at,
+                updated_at: comment.updated_at,
+                addressed: parsed.addressed,
+            }],
+            commit: comment.commit.clone(),
+            anchor: stated.filter(|stated| !restates_anchor(stated)).or_else(|| comment.anchor.clone()),
+            also_at: parsed.also_at.into_iter().filter_map(valid).collect(),
+            title: text::one_line(&parsed.title, MAX_TITLE),
+            text: parsed.text,
+            severity_label: parsed.severity_label,
+            labels: parsed.labels,
+            suggestions: parsed.suggestions,
+            diffs: parsed.diffs,
+            rating: Rating { severity: Severity::Warning, category: Category::Logic, ease: 0, risk: 1 },
+            outcome: Outcome::Open,
+            reason: UNTRIED.into(),
+        }
+    }
+
+    /// Its oldest source's, so that it stays the same as duplicates arrive.
+    pub fn id(&self) -> &str {
+        &self.sources[0].id
+    }
+
+    pub fn bot(&self) -> &str {
+        &self.sources[0].bot
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.sources.iter().map(|source| source.id.as_str())
+    }
+
+    pub fn path(&self) -> Option<&str> {
+        self.anchor.as_ref().map(|anchor| anchor.path.as_str())
+    }
+
+    pub fn lines(&self) -> Option<LineRange> {
+        self.anchor.as_ref()?.lines()
+    }
+
+    /// As `path:lines`, or as much of that as is known.
+    pub fn place(&self) -> String {
+        match (self.path(), self.lines()) {
+            (Some(path), Some(lines)) => format!("{path}:{lines}"),
+            (path, _) => path.unwrap_or("(no file)").into(),
+        }
+    }
+
+    /// The one fix that it gives, unless it gives none or several.
+    pub fn suggestion(&self) -> Option<&str> {
+        let (first, others) = self.suggestions.split_first()?;
+        others.iter().all(|other| other == first).then_some(first)
+    }
+
+    /// Higher is fixed first.
+    pub fn score(&self) -> i32 {
+        let Rating { severity, ease, risk, .. } = self.rating;
+        (severity as i32 + 1) * 10 + i32::from(ease.min(2)) * 5 - i32::from(risk.min(3)) * 3
+    }
+
+    /// Whether its outcome has a reason worth showing.
+    pub fn was_judged(&self) -> bool {
+        self.reason != UNTRIED
+    }
+
+    pub fn settle(&mut self, outcome: Outcome, reason: impl Into<String>) {
+        (self.outcome, self.reason) = (outcome, reason.into());
+    }
+}
+
+impl Anchor {
+    pub fn at(path: String, original: Option<LineRange>) -> Self {
+        Self { path, original, current: None, current_commit: None, hunk: None, on_old_side: false }
+    }
+
+    /// The lines as the comment gives them.
+    pub fn lines(&self) -> Option<LineRange> {
+        self.current.or(self.original)
+    }
+}
+
+impl wit::Finding {
+    /// A finding with nothing but its words.
+    pub fn untitled(text: &str) -> Self {
+        let is_prose = |line: &&str| line.contains(char::is_alphanumeric) && !line.trim_start().starts_with('<');
+        Self {
+            title: text.lines().find(is_prose).unwrap_or("(no text)").into(),
+            text: text.into(),
+            location: None,
+            also_at: Vec::new(),
+            severity_label: None,
+            labels: Vec::new(),
+            suggestions: Vec::new(),
+            diffs: Vec::new(),
+            addressed: false,
+        }
+    }
+}
+
+/// The finding that an id, or a prefix of one, names.
+pub fn find_by_id(findings: &[Finding], prefix: &str) -> crate::Result<usize> {
+    let prefix = prefix.trim().to_lowercase();
+    let is_named = |index: &usize| !prefix.is_empty() && findings[*index].ids().any(|id| id.starts_with(&prefix));
+    match (0..findings.len()).filter(is_named).collect::<Vec<_>>()[..] {
+        [index] => Ok(index),
+        [] => {
+            Err(crate::Error::usage(format!("no finding has the id {prefix}"))
+                .hint("`prmend findings --all` lists them."))
+        }
+        _ => Err(crate::Error::usage(format!("several findings' ids start with {prefix}")).hint("Give more digits.")),
+    }
+}

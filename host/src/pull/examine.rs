@@ -1,0 +1,87 @@
+//! Reads a pull request whole: its findings and where each stands, its bots and its checks.
+
+use std::sync::Arc;
+
+use super::PullRequest;
+use crate::anchor::Locator;
+use crate::git::Head;
+use crate::model::{Check, Finding, Snapshot};
+use crate::parse::{self, BotState, Claims, Parsed};
+use crate::report::{Ledger, Reports};
+use crate::triage::{self, Evidence, Standing};
+use crate::{Error, Result};
+
+pub struct Examination {
+    pub snapshot: Snapshot,
+    /// Every check on the head. Only readiness cannot do without them.
+    pub checks: Result<Vec<Check>>,
+    /// The positions of those that are a bot's signal, and not CI.
+    pub signals: Vec<usize>,
+    pub bots: Vec<BotState>,
+    pub findings: Vec<Finding>,
+    pub ledger: Ledger,
+    pub standing: Standing,
+    /// Present if the code had to be looked at.
+    pub head: Option<Arc<Head>>,
+    /// What went wrong, and may have hidden something.
+    pub faults: Vec<Error>,
+}
+
+impl PullRequest {
+    /// Looks at the code only if that could close or reopen a finding. `others` are findings from elsewhere.
+    pub fn examine(&self, snapshot: Snapshot, others: Vec<Finding>) -> Result<Examination> {
+        self.examine_with(snapshot, others, false)
+    }
+
+    /// As [`Self::examine`], and always gets the head, for a round to work on.
+    pub fn examine_code(&self, snapshot: Snapshot, others: Vec<Finding>) -> Result<(Examination, Arc<Head>)> {
+        let examination = self.examine_with(snapshot, others, true)?;
+        let head = examination.head.clone().map_or_else(|| self.head(&examination.snapshot.pull, &[]), Ok)?;
+        Ok((examination, head))
+    }
+
+    fn examine_with(&self, snapshot: Snapshot, others: Vec<Finding>, wants_code: bool) -> Result<Examination> {
+        let (session, pull) = (&self.session, &snapshot.pull);
+        let is_writer = |account: &_| self.is_writer(account);
+        let claims = Claims::new(&session.plugins, &session.config.bots, &is_writer);
+        let find = || triage::findings(&snapshot.comments, others, &claims, &session.plugins, self.events());
+        let (parsed, checks) = crate::both(find, || {
+            crate::both(|| self.forge.checks(&pull.head.commit), || self.ask_about_resolvers(&snapshot)).0
+        });
+        let Parsed { mut findings, mut faults } = parsed;
+        let known_checks =
+            checks.as_deref().inspect_err(|error| self.events().debug(error.to_string())).unwrap_or_default();
+        let is_signal = |check: &Check| claims.parsers().iter().any(|parser| claims.is_signal_of(parser, check));
+        let signals = (0..known_checks.len()).filter(|&index| is_signal(&known_checks[index])).collect();
+        let bots = parse::bot_states(&snapshot, known_checks, &claims, &mut faults);
+
+        let mut ledger = Reports::read(self, &snapshot)?.ledger;
+        let may_resolve = |account: Option<&_>| self.may_resolve(pull, account);
+        let evidence = |ledger| Evidence { head: &pull.head.commit, ledger, bots: &bots, may_resolve: &may_resolve };
+        let stored = ledger.clone();
+        let head = match (wants_code || evidence(&stored).needs_code(&findings)).then(|| self.head(pull, &findings)) {
+            Some(Err(error)) if wants_code => return Err(error),
+            fetched => fetched.and_then(|head| head.map_err(|error| faults.push(error)).ok()),
+        };
+        let mut locator = head.as_deref().map(|head| Locator::new(head, &findings));
+        if let Some((head, locator)) = head.as_deref().zip(locator.as_ref()) {
+            triage::recover_fixes(&mut ledger, head, locator, &findings, pull.from_fork);
+        }
+        let standing = evidence(&ledger).settle(&mut findings, locator.as_mut());
+        faults.iter().cloned().for_each(|fault| self.events().fault(fault));
+        Ok(Examination { snapshot, checks, signals, bots, findings, ledger, standing, head, faults })
+    }
+
+    /// Asks about everyone who resolved a thread at once. The forge keeps the answers for when they are needed.
+    fn ask_about_resolvers(&self, snapshot: &Snapshot) {
+        const AT_ONCE: usize = 16;
+        let threads = snapshot.comments.iter().filter_map(|comment| comment.thread.as_ref());
+        let resolvers: std::collections::HashSet<_> =
+            threads.filter_map(|thread| thread.resolved_by.as_ref()).collect();
+        std::thread::scope(|scope| {
+            for account in resolvers.into_iter().take(AT_ONCE) {
+                scope.spawn(move || self.may_resolve(&snapshot.pull, Some(account)));
+            }
+        });
+    }
+}

@@ -1,0 +1,77 @@
+//! One pull request on its forge, with the settings that hold for it.
+
+mod code;
+mod examine;
+
+use std::sync::Arc;
+
+pub use examine::Examination;
+
+use crate::Result;
+use crate::config::FILE_NAME;
+use crate::event::Events;
+use crate::forge::{self, Forge};
+use crate::model::{Account, AccountKind, Pull, Snapshot};
+use crate::session::{Session, Setup};
+
+pub struct PullRequest {
+    pub session: Session,
+    pub forge: Arc<dyn Forge>,
+    pub number: u64,
+}
+
+/// The forge and the number that a number, a URL or a branch stands for.
+pub fn connect(setup: &Setup, reference: Option<&str>) -> Result<(Arc<dyn Forge>, u64)> {
+    let remotes = setup.clone.as_ref().map(|clone| clone.info.clone()).unwrap_or_default();
+    let (forge, number) = forge::connect(reference, &setup.config(None)?.forge, &remotes, &setup.env, &setup.secrets)?;
+    setup.events.stage(format!("Reading pull request {number}"));
+    Ok((forge.into(), number))
+}
+
+impl PullRequest {
+    /// Also gives the first reading.
+    pub fn open(mut setup: Setup, reference: Option<&str>) -> Result<(Self, Snapshot)> {
+        let (forge, number) = connect(&setup, reference)?;
+        let (snapshot, settings) = crate::both(|| forge.snapshot(number), || forge.default_branch_file(FILE_NAME));
+        let snapshot = snapshot?;
+
+        // A clone of something else has nothing to say about this pull request.
+        setup.clone.take_if(|clone| !code::is_clone_of(clone, &snapshot.pull));
+        let is_users_own =
+            !setup.env.is_ci() && setup.clone.is_some() && snapshot.viewer.is(&snapshot.pull.author.login);
+        let default_branch =
+            |path: &str| if path == FILE_NAME { settings.clone() } else { forge.default_branch_file(path) };
+        let session = Session::new(setup, if is_users_own { None } else { Some(&default_branch) })?;
+        Ok((Self { session, forge, number }, snapshot))
+    }
+
+    pub fn events(&self) -> &Events {
+        &self.session.setup.events
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        self.forge.snapshot(self.number)
+    }
+
+    /// Whether an account may push; `None` if the forge will not say.
+    fn can_write(&self, account: &Account) -> Option<bool> {
+        self.forge.can_write(account).inspect_err(|error| self.events().fault(error.clone())).ok().flatten()
+    }
+
+    fn is_writer(&self, account: &Account) -> bool {
+        account.kind != AccountKind::App && self.can_write(account) == Some(true)
+    }
+
+    /// Whether this account's markers count as prmend's own.
+    pub fn believes(&self, snapshot: &Snapshot, account: &Account) -> bool {
+        let trusted = &self.session.config.forge.trusted_accounts;
+        trusted.iter().chain([&snapshot.viewer.login]).any(|name| account.is(name)) || self.is_writer(account)
+    }
+
+    /// Beside writers, forges let a pull request's author resolve threads. An app needs write access for it.
+    fn may_resolve(&self, pull: &Pull, account: Option<&Account>) -> bool {
+        account.filter(|account| account.kind != AccountKind::App).is_none_or(|account| {
+            self.can_write(account).unwrap_or_else(|| !(pull.from_fork && account.is(&pull.author.login)))
+        })
+    }
+}

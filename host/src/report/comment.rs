@@ -1,0 +1,103 @@
+//! The report comment: one for each account that runs prmend, edited in place.
+
+use super::Ledger;
+use super::ledger::Unreadable;
+use crate::error::Context;
+use crate::model::{Comment, CommentKind, Snapshot};
+use crate::pull::PullRequest;
+use crate::{Error, Result, digest};
+
+/// Only at the very start of a comment, where no quoted text can be.
+const OPENING: &str = "<!-- prmend:report ";
+const HEADING: &str = "## prmend\n";
+const CUT_NOTE: &str = "\n_The rest was cut to fit this comment's limit._\n";
+
+/// The state in a pull request's report comments.
+pub struct Reports<'a> {
+    /// The union of all that we believe.
+    pub ledger: Ledger,
+    own: Option<&'a Comment>,
+}
+
+impl<'a> Reports<'a> {
+    pub fn read(pull: &PullRequest, snapshot: &'a Snapshot) -> Result<Self> {
+        let mut reports = Self { ledger: Ledger::default(), own: None };
+        for comment in snapshot.comments.iter().filter(|comment| comment.kind == CommentKind::Conversation) {
+            let Some((state, _)) = split(&comment.body) else { continue };
+            let author = &comment.author.login;
+            if !pull.believes(snapshot, &comment.author) {
+                let line = format!("forge.trusted_accounts = [{author:?}]");
+                pull.events().warn(format!("ignoring the report by {author}. If it runs prmend for you, set {line}"));
+                continue;
+            }
+            match Ledger::decode(state) {
+                Ok(ledger) => reports.ledger.merge(ledger),
+                Err(Unreadable::Damaged) => {
+                    pull.events().warn(format!("the state in the report by {author} is damaged"))
+                }
+                Err(Unreadable::Newer) => {
+                    return Err(Error::usage(format!("the report by {author} is from a newer prmend"))
+                        .hint("Upgrade this one."));
+                }
+            }
+            reports.own = reports.own.or(snapshot.viewer.is(author).then_some(comment));
+        }
+        Ok(reports)
+    }
+
+    pub fn has_own(&self) -> bool {
+        self.own.is_some()
+    }
+}
+
+fn split(body: &str) -> Option<(&str, &str)> {
+    body.strip_prefix(OPENING)?.split_once("-->")
+}
+
+/// Writes `ledger`, and puts `section` above the earlier ones unless it is there already.
+pub fn publish(pull: &PullRequest, snapshot: &Snapshot, ledger: &Ledger, section: &str) -> Result<()> {
+    let own = Reports::read(pull, snapshot)?.own;
+    let earlier = own.and_then(|own| split(&own.body)).map_or("", |(_, text)| text).trim_start();
+    let earlier = earlier.strip_prefix(HEADING).unwrap_or(earlier);
+    let marker = format!("<!-- prmend:section {} -->", digest::short_id([section]));
+    let is_new = !section.is_empty() && !earlier.contains(&marker);
+    let sections = if is_new { format!("{marker}\n{section}\n{earlier}") } else { earlier.into() };
+
+    let state = format!("{OPENING}{} -->\n{HEADING}", ledger.encode().could_not("encode the report's state")?);
+    let room = pull.forge.body_limit().checked_sub(state.len() + CUT_NOTE.len()).ok_or_else(|| {
+        Error::outside("prmend's state no longer fits in one comment")
+            .hint("Split this pull request into smaller ones.")
+    })?;
+    let body = state + fit(&sections, room).trim_end();
+    match own {
+        Some(own) if own.body.trim_end() == body => Ok(()),
+        Some(own) => pull.forge.edit_comment(&snapshot.pull, &own.id, &body),
+        None => pull.forge.post_comment(&snapshot.pull, &body),
+    }
+}
+
+/// Whole lines only, so that a cut cannot leave an escape or a marker open.
+fn fit(text: &str, room: usize) -> String {
+    if text.len() <= room {
+        return text.into();
+    }
+    let kept = crate::text::head(text, room);
+    format!("{}{CUT_NOTE}", &kept[..kept.rfind('\n').map_or(0, |at| at + 1)])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_keeps_whole_lines_and_says_so() {
+        assert_eq!(fit("new\nolder\n", 10), "new\nolder\n");
+        assert_eq!(fit("new\nolder\n", 9), format!("new\n{CUT_NOTE}"));
+    }
+
+    #[test]
+    fn state_counts_only_at_the_start_of_a_comment() {
+        assert_eq!(split("<!-- prmend:report v1 x -->\ntext"), Some(("v1 x ", "\ntext")));
+        assert_eq!(split("> <!-- prmend:report v1 x -->"), None);
+    }
+}

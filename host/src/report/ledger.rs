@@ -1,0 +1,123 @@
+//! What prmend remembers about a pull request. It lives in the report comment, so any machine can go on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::read::{DeflateDecoder, DeflateEncoder};
+use serde::{Deserialize, Serialize};
+
+use crate::anchor::Trace;
+use crate::model::{Finding, Outcome};
+use crate::text;
+
+const VERSION: &str = "v1";
+const MAX_BYTES: u64 = 16 << 20;
+
+/// Tries only spare a reader from running `fix` to learn an outcome, so they need not crowd out the rest.
+const MAX_TRIES: usize = 300;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    /// How many rounds have been reported.
+    pub rounds: u32,
+    /// By finding id, as are the rest.
+    pub fixes: BTreeMap<String, FixRecord>,
+    /// The fixes whose threads have had their reply and been resolved, which is never done twice.
+    pub answered: BTreeSet<String>,
+    pub dismissals: BTreeMap<String, Dismissal>,
+    /// By head, then by id: how the last round left the findings that it did not fix.
+    tries: BTreeMap<String, BTreeMap<String, Try>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FixRecord {
+    pub commit: String,
+    pub trace: Trace,
+    pub partial: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dismissal {
+    pub by: String,
+    pub reason: String,
+}
+
+impl std::fmt::Display for Dismissal {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "dismissed by {}: {}", self.by, self.reason)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Try {
+    pub outcome: Outcome,
+    pub reason: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Unreadable {
+    Newer,
+    Damaged,
+}
+
+impl Ledger {
+    /// The union of both. Where they differ on one finding, `self` wins, but a whole fix beats a partial one.
+    pub fn merge(&mut self, other: Self) {
+        self.rounds = self.rounds.max(other.rounds);
+        for (id, fix) in other.fixes {
+            self.record_fix(id, fix);
+        }
+        self.answered.extend(other.answered);
+        for (id, dismissal) in other.dismissals {
+            self.dismissals.entry(id).or_insert(dismissal);
+        }
+        for (head, tries) in other.tries {
+            self.tries.entry(head).or_insert(tries);
+        }
+    }
+
+    pub fn record_fix(&mut self, id: String, fix: FixRecord) {
+        if self.fixes.get(&id).is_none_or(|known| known.partial && !fix.partial) {
+            self.fixes.insert(id, fix);
+        }
+    }
+
+    pub fn try_at(&self, head: &str, id: &str) -> Option<&Try> {
+        self.tries.get(head)?.get(id)
+    }
+
+    /// Replaces all tries with those on `head`. True if any outcome is news.
+    pub fn record_tries(&mut self, head: &str, findings: &[Finding]) -> bool {
+        let is_try =
+            |finding: &&Finding| matches!(finding.outcome, Outcome::Failed | Outcome::Declined | Outcome::Manual);
+        let tried = || findings.iter().filter(is_try).take(MAX_TRIES);
+        let is_news =
+            tried().any(|finding| self.try_at(head, finding.id()).is_none_or(|old| old.outcome != finding.outcome));
+        let tries =
+            tried().map(|f| (f.id().into(), Try { outcome: f.outcome, reason: text::one_line(&f.reason, 300) }));
+        self.tries = BTreeMap::from([(head.into(), tries.collect())]);
+        is_news
+    }
+
+    /// The version, a space, and JSON that is deflated and in base64, so that no text can end the marker around it.
+    pub fn encode(&self) -> std::io::Result<String> {
+        let mut packed = Vec::new();
+        DeflateEncoder::new(&serde_json::to_vec(self)?[..], flate2::Compression::best()).read_to_end(&mut packed)?;
+        Ok(format!("{VERSION} {}", STANDARD.encode(packed)))
+    }
+
+    pub fn decode(text: &str) -> Result<Self, Unreadable> {
+        match text.trim().split_once(' ') {
+            Some((VERSION, data)) => {
+                let packed = STANDARD.decode(data).map_err(|_| Unreadable::Damaged)?;
+                serde_json::from_reader(std::io::BufReader::new(DeflateDecoder::new(&packed[..]).take(MAX_BYTES)))
+                    .map_err(|_| Unreadable::Damaged)
+            }
+            Some((version, _)) if version.starts_with('v') => Err(Unreadable::Newer),
+            _ => Err(Unreadable::Damaged),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The words of the report comment.
+
+use crate::model::{Finding, Outcome, short_commit};
+use crate::parse::BotState;
+use crate::text::{self, markdown};
+use crate::verify::Gate;
+
+/// So that many rounds fit in one comment.
+const MAX_LISTED: usize = 30;
+
+pub struct RoundSummary<'a> {
+    pub number: u32,
+    pub examined: &'a str,
+    pub commit: Option<&'a str>,
+    pub gates: &'a [Gate],
+    pub gate_runs: u32,
+    /// Without those that an earlier round reported as fixed.
+    pub findings: Vec<&'a Finding>,
+    pub still_working: Vec<&'a BotState>,
+}
+
+pub fn round_section(round: &RoundSummary) -> String {
+    let result = round.commit.map_or("nothing pushed".into(), |commit| format!("pushed {commit}"));
+    let mut section = format!("### Round {} on {}: {result}\n", round.number, short_commit(round.examined));
+    if !round.gates.is_empty() {
+        let gates: Vec<_> =
+            round.gates.iter().map(|gate| markdown(&format!("`{}` {}", gate.name, gate.status), 200)).collect();
+        section += &format!("\nGates: {}; {}.\n", gates.join(", "), text::count(round.gate_runs as usize, "run"));
+    }
+    let groups: [(&str, &[Outcome]); 4] = [
+        ("Fixed", &[Outcome::Fixed]),
+        ("Needs a person", &[Outcome::Manual, Outcome::Failed, Outcome::Declined]),
+        ("Still open", &[Outcome::Open, Outcome::Proposed]),
+        ("Skipped", &[Outcome::Skipped]),
+    ];
+    for (heading, outcomes) in groups {
+        section += &list(
+            heading,
+            &round.findings.iter().copied().filter(|f| outcomes.contains(&f.outcome)).collect::<Vec<_>>(),
+        );
+    }
+    if !round.still_working.is_empty() {
+        let bots: Vec<_> = round.still_working.iter().map(|state| state.bot.as_str()).collect();
+        section += &format!("\nOptional bots still pending: {}.\n", bots.join(", "));
+    }
+    section
+}
+
+pub fn dismissal_section(findings: &[&Finding]) -> String {
+    format!("### A person's decision\n{}", list("Dismissed", findings))
+}
+
+fn list(heading: &str, findings: &[&Finding]) -> String {
+    if findings.is_empty() {
+        return String::new();
+    }
+    let mut list = format!("\n**{heading} ({})**\n", findings.len());
+    for finding in findings.iter().take(MAX_LISTED) {
+        let (place, title) = (markdown(&finding.place(), 200), markdown(&finding.title, 150));
+        list += &format!("- `{}` {place}: {title} ({}, {})", finding.id(), finding.bot(), finding.rating.severity);
+        list += &match finding.outcome {
+            Outcome::Skipped => "\n".into(),
+            outcome => format!(" — {outcome}: {}\n", markdown(&finding.reason, 400)),
+        };
+    }
+    if findings.len() > MAX_LISTED {
+        list += &format!("- and {} more, which `prmend findings --all` lists\n", findings.len() - MAX_LISTED);
+    }
+    list
+}

@@ -1,0 +1,134 @@
+//! Ends a round: what lands, and the outcome of everything that does not.
+
+use std::collections::HashMap;
+
+use super::case::{Case, Progress};
+use crate::anchor::{Trace, Windows};
+use crate::git::{Head, Oid};
+use crate::model::{LineRange, Outcome};
+use crate::propose::{Fix, Pool};
+use crate::session::Session;
+use crate::verify::{Gate, Passed};
+use crate::{Error, Result, text};
+
+pub struct Mended {
+    /// The tree that passed; the head's own if nothing lands.
+    pub tree: Oid,
+    pub landed: Vec<Landed>,
+    /// The results on that tree.
+    pub gates: Vec<Gate>,
+    pub gate_runs: u32,
+    /// For each finding whose fix failed, by position: the end of the gate's output.
+    pub failures: HashMap<usize, String>,
+}
+
+/// A finding whose fix is in the tree.
+pub struct Landed {
+    /// Its position among the findings.
+    pub finding: usize,
+    pub fixer: String,
+    pub attempts: usize,
+    pub trace: Trace,
+    /// Some ranges that the finding names are still to be done.
+    pub partial: bool,
+}
+
+impl Mended {
+    pub fn nothing(head: &Head) -> Self {
+        Self { tree: head.tree, landed: Vec::new(), gates: Vec::new(), gate_runs: 0, failures: HashMap::new() }
+    }
+}
+
+pub fn land(
+    session: &Session,
+    head: &Head,
+    mut cases: Vec<Case>,
+    pool: &Pool,
+    passed: Option<Passed>,
+    gate_runs: u32,
+) -> Result<Mended> {
+    let config = &session.config.fix;
+    let spent = if session.has_time_left() { "fix.max_gate_runs" } else { "fix.max_time" };
+    let mut is_whole = true;
+    for case in &mut cases {
+        is_whole &= matches!(case.progress, Progress::Verified(_) | Progress::Untried | Progress::Ended);
+        match case.progress {
+            Progress::Untried if gate_runs < config.max_gate_runs && session.has_time_left() => {
+                case.end(Outcome::Open, format!("past fix.max_fixes, which is {}: run again", config.max_fixes));
+            }
+            Progress::Untried | Progress::Offered(_) | Progress::Entered(_) => {
+                case.end(Outcome::Open, format!("{spent} was reached before its fix was verified: run again"));
+            }
+            Progress::Admitted(_) => case.end(Outcome::Open, "its fix overlaps a higher-ranked one"),
+            Progress::Retry => case.give_up(Vec::new()),
+            Progress::Verified(_) | Progress::Ended => {}
+        }
+        is_whole &= !case.has_failed_gates || matches!(case.progress, Progress::Verified(_));
+    }
+
+    let mut mended = Mended { gate_runs, ..Mended::nothing(head) };
+    let passed = passed.filter(|_| is_whole || !config.atomic);
+    let mut windows = HashMap::new();
+    for mut case in cases {
+        match (&case.progress, &passed) {
+            (Progress::Verified(_), Some(passed)) if passed.tree == head.tree => {
+                case.end(Outcome::Manual, "the formatter undoes its fix");
+            }
+            (&Progress::Verified(fix), Some(passed)) => {
+                let fix = pool.fix(fix);
+                let splice = fix.splices.iter().find(|splice| Some(&splice.path) == case.placed.path.as_ref());
+                let splice = splice.unwrap_or(&fix.splices[0]);
+                let fixed_file = || Windows::new(&head.file_at(passed.tree, &splice.path).unwrap_or_default());
+                let after = windows.entry(&splice.path).or_insert_with(fixed_file);
+                let trace = Trace::new(splice, &head.file(&splice.path).unwrap_or_default(), after);
+                let partial = propose(&mut case, fix, passed);
+                let (fixer, attempts) = (fix.fixer.clone(), case.attempts.len() + 1);
+                mended.landed.push(Landed { finding: case.index, fixer, attempts, trace, partial });
+            }
+            (Progress::Verified(_), None) => {
+                case.end(Outcome::Open, "held back by fix.atomic, since another fix did not land")
+            }
+            _ => mended.failures.extend(case.attempts.pop().map(|last| (case.index, last.output))),
+        }
+    }
+    if let Some(Passed { tree, gates }) = passed {
+        refuse_secrets(session, head, tree)?;
+        (mended.tree, mended.gates) = (tree, gates);
+    }
+    Ok(mended)
+}
+
+/// Gives a verified fix's finding its outcome. True if the fix is partial.
+fn propose(case: &mut Case, fix: &Fix, passed: &Passed) -> bool {
+    let path = case.placed.path.as_deref().unwrap_or_default();
+    let left: Vec<_> =
+        case.placed.also_at.iter().filter(|lines| !fix.touches(path, **lines)).map(LineRange::to_string).collect();
+    let mut reason = text::one_line(fix.summary.trim_end_matches('.'), 300);
+    if passed.gates.is_empty() {
+        reason += "; no gate ran";
+    }
+    if let Some(flag) = &case.flag {
+        reason += &format!("; review it with care, as {flag}");
+    }
+    if left.is_empty() {
+        case.end(Outcome::Proposed, reason);
+    } else {
+        case.end(
+            Outcome::Manual,
+            format!("{reason}; it also applies to lines {}, which are still to do", left.join(", ")),
+        );
+    }
+    !left.is_empty()
+}
+
+/// The edits were checked, but a repair step runs the project's code and can write anything.
+fn refuse_secrets(session: &Session, head: &Head, tree: Oid) -> Result<()> {
+    let patch = head.store.patch(head.tree, tree)?;
+    let patch = String::from_utf8_lossy(&patch);
+    let lines = patch.lines().filter_map(|line| line.strip_prefix('+'));
+    if session.setup.secrets.found_in(&lines.collect::<Vec<_>>().join("\n")) {
+        return Err(Error::outside("the fixes hold one of this run's secrets, so nothing was delivered")
+            .hint("Look at what the project's formatters do with the variables of verify.env."));
+    }
+    Ok(())
+}

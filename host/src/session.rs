@@ -1,0 +1,161 @@
+//! One run's settings and plugins, gathered from wherever they may be trusted to come from.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::config::{self, Config, FILE_NAME, Layer, Trust};
+use crate::environment::Environment;
+use crate::event::Events;
+use crate::files::{self, Folders};
+use crate::git::{Head, Store, UserClone};
+use crate::plugin::{self, Plugins, Services};
+use crate::secrets::Secrets;
+use crate::{Error, Result};
+
+/// Puts a yes-or-no question to the user.
+pub type Ask = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
+/// Reads a file of the default branch; `None` if it has no such file.
+pub type DefaultBranch<'a> = &'a dyn Fn(&str) -> Result<Option<Vec<u8>>>;
+
+/// What the command line and the process give.
+#[derive(Clone)]
+pub struct Setup {
+    /// The folder that prmend was run in.
+    pub folder: PathBuf,
+    pub clone: Option<UserClone>,
+    pub config_file: Option<PathBuf>,
+    pub trial_plugins: Vec<PathBuf>,
+    pub flags: Vec<Layer>,
+    pub env: Environment,
+    pub folders: Folders,
+    pub secrets: Secrets,
+    pub events: Events,
+    /// `None` where nobody is there to answer.
+    pub ask: Option<Ask>,
+}
+
+pub struct Session {
+    pub setup: Setup,
+    pub config: Config,
+    pub plugins: Plugins,
+    /// The repository's files that configure this run, which no fix may edit.
+    pub own_files: Vec<String>,
+    started: Instant,
+}
+
+impl Setup {
+    fn root(&self) -> &Path {
+        self.clone.as_ref().map_or(&self.folder, |clone| &clone.root)
+    }
+
+    /// A path from the repository's root, if the file or a link to it is inside the checkout.
+    fn in_checkout(&self, path: &Path) -> Option<String> {
+        let root = self.clone.as_ref()?.root.canonicalize().ok()?;
+        let path = self.folder.join(path);
+        let inside = |folder: &Path| {
+            Some(folder.canonicalize().ok()?.strip_prefix(&root).ok()?.join(path.strip_prefix(folder).ok()?))
+        };
+        path.ancestors()
+            .find_map(inside)
+            .map(|found| found.to_string_lossy().replace('\\', "/").trim_end_matches('/').into())
+    }
+
+    fn file_layer(&self, path: &Path, is_optional: bool) -> Result<Option<Layer>> {
+        let trust = if self.in_checkout(path).is_some() { Trust::Checkout } else { Trust::User };
+        let (name, path) = (path.display().to_string(), self.folder.join(path));
+        let bytes = read_if_present(&path, config::MAX_BYTES)?;
+        if bytes.is_none() && !is_optional {
+            return Err(Error::usage(format!("{name} does not exist")).hint("Check the path given to --config."));
+        }
+        bytes.map(|bytes| Layer::parse(&name, &bytes, path.parent(), trust, &self.env)).transpose()
+    }
+
+    /// All layers, with `repository` as the repository's. The forge's settings need none of that.
+    pub fn config(&self, repository: Option<&Layer>) -> Result<Config> {
+        let user = self.file_layer(&self.folders.user_config(), true)?;
+        let given = self.config_file.as_ref().map(|path| self.file_layer(path, false)).transpose()?.flatten();
+        let variables = Layer::from_environment(&self.env)?;
+        config::resolve(user.iter().chain(repository).chain(&given).chain(&variables).chain(&self.flags))
+    }
+}
+
+impl Session {
+    /// For work with no pull request. In CI the working copy may be anybody's, so it is not believed.
+    pub fn local(setup: Setup) -> Result<Self> {
+        match setup.clone.clone().filter(|_| setup.env.is_ci()) {
+            Some(clone) => Self::new(setup, Some(&|path| clone.default_branch_file(path))),
+            None => Self::new(setup, None),
+        }
+    }
+
+    /// Takes the repository's settings and plugins from `default_branch` or, with none, from the working copy.
+    pub fn new(setup: Setup, default_branch: Option<DefaultBranch>) -> Result<Self> {
+        let working_copy = || read_if_present(&setup.root().join(FILE_NAME), config::MAX_BYTES);
+        let (name, bytes, folder) = match default_branch {
+            Some(read) => (format!("{FILE_NAME} of the default branch"), read(FILE_NAME)?, None),
+            None => (FILE_NAME.into(), working_copy()?, Some(setup.root())),
+        };
+        let same_text = |a: &[u8], b: &[u8]| String::from_utf8_lossy(a).lines().eq(String::from_utf8_lossy(b).lines());
+        if default_branch.is_some()
+            && let Ok(Some(local)) = working_copy()
+            && !bytes.as_ref().is_some_and(|bytes| same_text(bytes, &local))
+        {
+            setup.events.warn(format!(
+                "the working copy's {FILE_NAME} differs from the default branch's, which is the one used"
+            ));
+        }
+        let repository =
+            bytes.map(|bytes| Layer::parse(&name, &bytes, folder, Trust::Checkout, &setup.env)).transpose()?;
+        let config = setup.config(repository.as_ref())?;
+
+        let read_plugin = |path: &Path| {
+            let bytes = match default_branch.filter(|_| path.is_relative()) {
+                Some(read) => read(path.to_string_lossy().trim_start_matches("./"))?,
+                None => read_if_present(&setup.folder.join(path), plugin::MAX_BYTES)?,
+            };
+            let place = if path.is_relative() && default_branch.is_some() { " on the default branch" } else { "" };
+            bytes.ok_or_else(|| {
+                Error::usage(format!("there is no plugin {}{place}", path.display())).hint("Check its path.")
+            })
+        };
+        let trials: Vec<_> = setup.trial_plugins.iter().map(|path| setup.folder.join(path)).collect();
+        let plugins = Plugins::new(&config, &trials, &read_plugin, &setup.folders.cache, &setup.events)?;
+        let own_files = setup.config_file.iter().filter_map(|path| setup.in_checkout(path)).collect();
+        Ok(Self { setup, config, plugins, own_files, started: Instant::now() })
+    }
+
+    pub fn has_time_left(&self) -> bool {
+        self.started.elapsed() < self.config.fix.max_time
+    }
+
+    /// What fixers and reviewers may be granted while they work on `head`.
+    pub fn services(&self, head: &Arc<Head>) -> Services {
+        Services { workspace: Some(Arc::clone(head) as _), model: None, agent: None }
+    }
+
+    pub fn clone_of_user(&self) -> Result<&UserClone> {
+        let folder = self.setup.folder.display();
+        let missing = || {
+            Error::usage(format!("{folder} is not in a git repository")).hint("Run this in a clone, or pass -C DIR.")
+        };
+        self.setup.clone.as_ref().ok_or_else(missing)
+    }
+
+    /// The commit that is checked out.
+    pub fn local_head(&self) -> Result<(&UserClone, Head)> {
+        let clone = self.clone_of_user()?;
+        let store = Store::open(&self.setup.folders.cache, "local", Some(clone), &clone.root)?;
+        Ok((clone, Head::new(store.into(), clone.head()?, None)?))
+    }
+}
+
+fn read_if_present(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    match files::read_file(path, limit) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::usage(format!("could not read {}: {error}", path.display())).hint("Check that file.")),
+        Ok(bytes) => Ok(Some(bytes)),
+    }
+}

@@ -1,0 +1,150 @@
+//! Keeps others' text as text: on a terminal, in a commit message and in a comment.
+
+use std::borrow::Cow;
+
+/// Shows as nothing, and stops a forge or a bot from reading the characters around it as one token.
+const BREAK: char = '\u{200b}';
+
+/// The first `bytes` bytes, or a few fewer to end on a character.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The last `bytes` bytes, or a few fewer to start on a character.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// "1 fix", "2 fixes".
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = if number == 1 {
+        ""
+    } else if noun.ends_with('x') {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{number} {noun}{ending}")
+}
+
+/// Drops terminal escapes, control characters but tab and line feed, and marks that reorder text.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_unsafe) {
+        return Cow::Borrowed(text);
+    }
+    // Line by line, so that an escape which is never closed cannot swallow the rest.
+    let lines: Vec<_> = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string()).collect();
+    Cow::Owned(lines.join("\n").replace(is_unsafe, ""))
+}
+
+/// Printable, on one line, and at most about `bytes` long.
+pub fn one_line(text: &str, bytes: usize) -> String {
+    let kept = head(text.trim(), bytes);
+    let line = printable(kept).split_whitespace().collect::<Vec<_>>().join(" ");
+    if kept.len() < text.trim().len() { line + "…" } else { line }
+}
+
+/// Breaks mentions, references, links, slash commands, HTML comments and CI directives.
+fn defuse(text: &str) -> String {
+    let mut defused = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        defused.push(c);
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let follows = |word: &str| tail(before, word.len()).eq_ignore_ascii_case(word);
+        let precedes = |word: &str| head(after, word.len()).eq_ignore_ascii_case(word);
+        let is_live = match c {
+            '@' => after.starts_with(|next: char| !next.is_whitespace()),
+            '#' | '!' => after.starts_with(|next: char| next.is_ascii_digit()),
+            '-' => follows("gh") && after.starts_with(|next: char| next.is_ascii_digit()),
+            '/' => after.starts_with(char::is_alphabetic) && before.chars().next_back().is_none_or(char::is_whitespace),
+            ':' => precedes("//"),
+            '.' => follows("www"),
+            '<' => after.starts_with(|next: char| next.is_alphabetic() || "!/?".contains(next)),
+            '[' | '*' => {
+                ["skip", "ci ", "no ci", "no_ci", "actions skip", "azurepipelines", "azp"].into_iter().any(precedes)
+            }
+            _ => false,
+        };
+        defused.extend(is_live.then_some(BREAK));
+    }
+    defused
+}
+
+/// One line for a commit message or a title. It must not start a line, or it could be a trailer.
+pub fn plain(text: &str, bytes: usize) -> String {
+    defuse(&one_line(text, bytes))
+}
+
+/// One line of Markdown that shows as this text. Code spans stay code spans.
+pub fn markdown(text: &str, bytes: usize) -> String {
+    let line = plain(text, bytes);
+    let parts: Vec<_> = line.split('`').collect();
+    let has_simple_spans = parts.len() % 2 == 1 && !line.contains("``");
+    let mut escaped = String::with_capacity(line.len());
+    for (index, part) in parts.iter().enumerate() {
+        if index > 0 {
+            escaped.push_str(if has_simple_spans { "`" } else { "\\`" });
+        }
+        for c in part.chars() {
+            match c {
+                _ if has_simple_spans && index % 2 == 1 => escaped.push(c),
+                '<' => escaped.push_str("&lt;"),
+                '>' => escaped.push_str("&gt;"),
+                '&' => escaped.push_str("&amp;"),
+                '\\' | '*' | '_' | '[' | ']' | '~' | '|' | '$' | '#' => escaped.extend(['\\', c]),
+                _ => escaped.push(c),
+            }
+        }
+    }
+    escaped
+}
+
+/// A code block that the text cannot close.
+pub fn fenced(text: &str) -> String {
+    let text = defuse(&printable(text));
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(3.max(longest_run + 1));
+    format!("{fence}text\n{}\n{fence}\n", text.trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(text: &str) -> String {
+        text.replace(BREAK, "·")
+    }
+
+    #[test]
+    fn nothing_in_a_line_stays_live() {
+        let hostile = "@team fixes #1, GH-2, https://a.test/3 [skip ci]\n/merge\x1b[31m <!-- x -->\nSigned-off-by: a/b";
+        assert_eq!(
+            shown(&plain(hostile, 200)),
+            "@·team fixes #·1, GH-·2, https:·//a.test/3 [·skip ci] /·merge <·!-- x --> Signed-off-by: a/b"
+        );
+    }
+
+    #[test]
+    fn markdown_keeps_code_spans_and_escapes_the_rest() {
+        assert_eq!(shown(&markdown("Use `a_b<T>` *now* &#64;x", 99)), r"Use `a_b<·T>` \*now\* &amp;\#·64;x");
+        assert_eq!(shown(&markdown(r"\`<b>` ![a](b) `", 99)), r"\\\`&lt;·b&gt;\` !\[a\](b) \`");
+    }
+
+    #[test]
+    fn a_block_cannot_be_closed_from_inside() {
+        assert_eq!(shown(&fenced("```\n/close\n")), "````text\n```\n/·close\n````\n");
+    }
+
+    #[test]
+    fn escapes_and_reordering_marks_are_dropped() {
+        assert_eq!(printable("a\x1b]0;title\nb\u{202e}\r\u{9b}c\td"), "a\nbc\td");
+    }
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!((head("aé", 2), tail("éa", 2), one_line("éé é", 3).as_str()), ("a", "a", "é…"));
+    }
+}

@@ -1,0 +1,93 @@
+//! Makes one finding of those whose edits are identical, or whose lines overlap under one title.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::model::Finding;
+
+/// A title without its letter case, punctuation and markup.
+pub fn normalised(title: &str) -> String {
+    let words = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ").to_lowercase()
+}
+
+pub fn merge(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut groups = Groups((0..findings.len()).collect());
+    join_identical_edits(&findings, &mut groups);
+    join_overlapping_titles(&findings, &mut groups);
+    let mut members: BTreeMap<usize, Vec<Finding>> = BTreeMap::new();
+    for (index, finding) in findings.into_iter().enumerate() {
+        members.entry(groups.root(index)).or_insert_with(|| Vec::with_capacity(1)).push(finding);
+    }
+    members.into_values().filter_map(combine).collect()
+}
+
+fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
+    let mut first_with_edit = HashMap::new();
+    for (index, finding) in findings.iter().enumerate() {
+        if let (Some(anchor), Some(lines), Some(suggestion)) = (&finding.anchor, finding.lines(), finding.suggestion())
+        {
+            // The same numbers in another commit are other lines.
+            let commit = if anchor.current.is_some() { &anchor.current_commit } else { &finding.commit };
+            let edit = (&anchor.path, anchor.on_old_side, commit, lines, suggestion);
+            groups.join(*first_with_edit.entry(edit).or_insert(index), index);
+        }
+    }
+}
+
+fn join_overlapping_titles(findings: &[Finding], groups: &mut Groups) {
+    let mut titled: Vec<_> = (findings.iter().enumerate())
+        .filter_map(|(index, finding)| Some(((finding.path()?, normalised(&finding.title)), finding.lines()?, index)))
+        .filter(|((_, title), ..)| !title.is_empty())
+        .collect();
+    titled.sort_unstable();
+    for alike in titled.chunk_by(|a, b| a.0 == b.0) {
+        let (_, mut furthest, mut furthest_index) = alike[0];
+        for &(_, lines, index) in alike {
+            if lines.overlaps(furthest) {
+                groups.join(furthest_index, index);
+            }
+            if lines.end > furthest.end {
+                (furthest, furthest_index) = (lines, index);
+            }
+        }
+    }
+}
+
+/// The member that is best placed to be fixed speaks for all, with the gravest rating among them.
+fn combine(mut members: Vec<Finding>) -> Option<Finding> {
+    let fitness = |finding: &Finding| {
+        let source = &finding.sources[0];
+        let is_open = !source.addressed && source.thread.as_ref().is_none_or(|thread| !thread.resolved);
+        (is_open, finding.suggestion().is_some(), !finding.diffs.is_empty(), source.is_inline, source.created_at)
+    };
+    let best = (0..members.len()).rev().max_by_key(|&index| fitness(&members[index]))?;
+    let mut combined = members.remove(best);
+    for other in members {
+        let (rating, others) = (&mut combined.rating, other.rating);
+        rating.severity = rating.severity.max(others.severity);
+        if others.risk > rating.risk {
+            (rating.risk, rating.category) = (others.risk, others.category);
+        }
+        combined.sources.extend(other.sources);
+    }
+    combined.sources.sort_by_cached_key(|source| (source.created_at, source.comment_id.clone(), source.id.clone()));
+    Some(combined)
+}
+
+/// Disjoint sets, each known by its least member.
+struct Groups(Vec<usize>);
+
+impl Groups {
+    fn root(&mut self, mut index: usize) -> usize {
+        while self.0[index] != index {
+            self.0[index] = self.0[self.0[index]];
+            index = self.0[index];
+        }
+        index
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}

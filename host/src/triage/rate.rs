@@ -1,0 +1,40 @@
+//! Has each mapper in turn rate the findings.
+
+use rayon::prelude::*;
+
+use crate::model::Finding;
+use crate::plugin::wit::mapper_types::Subject;
+use crate::plugin::{self, Plugin};
+use crate::{Error, Result};
+
+/// A mapper that fails changes nothing, and is returned as a fault.
+pub fn rate(findings: &mut [Finding], mappers: &[&Plugin]) -> Vec<Error> {
+    let mut faults = Vec::new();
+    let mut is_rated = false;
+    for mapper in mappers {
+        let batches: Vec<_> = plugin::batches(findings, |finding| finding.text.len()).collect();
+        let rate = |batch: &&[Finding]| mapper.rate(&batch.iter().map(|f| subject(f, is_rated)).collect::<Vec<_>>());
+        match batches.par_iter().map(rate).collect::<Result<Vec<_>>>() {
+            Ok(ratings) => {
+                findings.iter_mut().zip(ratings.into_iter().flatten()).for_each(|(f, rating)| f.rating = rating);
+                is_rated = true;
+            }
+            Err(fault) => faults.push(fault),
+        }
+    }
+    faults
+}
+
+fn subject(finding: &Finding, is_rated: bool) -> Subject {
+    Subject {
+        bot: finding.bot().into(),
+        path: finding.path().map(Into::into),
+        title: finding.title.clone(),
+        text: finding.text.clone(),
+        severity_label: finding.severity_label.clone(),
+        labels: finding.labels.clone(),
+        has_suggestion: finding.suggestion().is_some(),
+        has_diff: !finding.diffs.is_empty(),
+        rating: is_rated.then_some(finding.rating),
+    }
+}

@@ -1,0 +1,206 @@
+//! Where steps run: a scratch checkout, and the confinement and grants that it gets.
+
+use std::time::Instant;
+
+use super::{Gate, Plan, Status, Verifiers};
+use crate::config::VerifyConfig;
+use crate::event::{Event, Events};
+use crate::git::{Checkout, Head, Oid, UserClone};
+use crate::plugin::wit::verifier_types::{Step, StepKind};
+use crate::process::{self, Command, Confinement, Denial, End, Grants, Output, Runner};
+use crate::secrets::Secrets;
+use crate::session::Session;
+use crate::{Error, Result, digest, files, text};
+
+const OUTPUT_KEPT: usize = 8000;
+
+/// Whose code is run.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    pub repository: String,
+    /// Each pull request has a checkout of its own, since commands can write its caches.
+    pub pull: Option<u64>,
+    pub unconfined: Unconfined,
+}
+
+/// What may happen on a machine that cannot confine commands.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unconfined {
+    /// The code is the user's own, or ours.
+    Allowed,
+    IfUserAgrees,
+    /// A fork's code, which gets none of the user's grants either.
+    Never,
+}
+
+impl Scope {
+    pub fn local(clone: &UserClone, unconfined: Unconfined) -> Self {
+        Self { repository: clone.root.display().to_string(), pull: None, unconfined }
+    }
+
+    pub fn is_fork(&self) -> bool {
+        self.unconfined == Unconfined::Never
+    }
+}
+
+pub struct Bench {
+    pub checkout: Checkout,
+    pub runner: Runner,
+    config: VerifyConfig,
+    is_fork: bool,
+    events: Events,
+    secrets: Secrets,
+}
+
+impl Bench {
+    pub fn open(session: &Session, head: &Head, scope: &Scope) -> Result<Self> {
+        let setup = &session.setup;
+        let confinement = confinement(session, scope)?;
+        setup.events.debug(format!("confinement: {confinement}"));
+        // Without a private root, tools trip over the unreadable settings files of the folders above them.
+        let parent = match confinement {
+            Confinement::Landlock => process::private_temp_dir()?,
+            Confinement::PrivateRoot | Confinement::Off => setup.folders.cache.join("checkouts"),
+        };
+        let cache = setup.folders.cache.to_string_lossy();
+        let folder = parent.join(digest::short_id([&*cache, &scope.repository, &scope.pull.unwrap_or(0).to_string()]));
+        let on_wait = || setup.events.stage("Waiting for another prmend to finish with the scratch checkout");
+        Ok(Self {
+            checkout: Checkout::open(&folder, head, on_wait)?,
+            runner: Runner::new(confinement, &setup.env, &setup.secrets),
+            config: session.config.verify.clone(),
+            is_fork: scope.is_fork(),
+            events: setup.events.clone(),
+            secrets: setup.secrets.clone(),
+        })
+    }
+
+    /// Downloads the dependencies of `tree`.
+    pub fn fetch(&self, plan: &Plan, tree: Oid) -> Result<()> {
+        for step in plan.steps(StepKind::Fetch) {
+            self.checkout.reset(tree, &plan.caches)?;
+            let (output, remark) = self.run(step)?;
+            if !output.succeeded() {
+                let said = self.secrets.scrub(text::tail(output.text().trim(), 1500));
+                let hint = remark.unwrap_or_else(|| "Check that it works in a fresh clone".into());
+                return Err(Error::outside(format!("`{}` failed:\n{said}", step.name)).hint(format!("{hint}.")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs every gate on `tree`, whatever fails.
+    pub fn run_all(&self, plan: &Plan, verifiers: &Verifiers, tree: Oid) -> Result<Vec<Gate>> {
+        let mut gates: Vec<Gate> = Vec::new();
+        for (plugin, step) in plan.gates() {
+            if gates.last().is_none_or(|last| last.status == Status::Void) {
+                self.checkout.reset(tree, &plan.caches)?;
+            }
+            gates.push(self.gate(plugin, step, verifiers)?);
+        }
+        Ok(gates)
+    }
+
+    /// Runs one gate on the checkout as it is.
+    pub fn gate(&self, plugin: &str, step: &Step, verifiers: &Verifiers) -> Result<Gate> {
+        let (output, remark) = self.run(step)?;
+        let (status, remark) = match self.checkout.altered()?.first() {
+            Some(path) => (Status::Void, Some(format!("it changed the tracked file {path}"))),
+            None if passes(step, &output) => (Status::Passed, None),
+            None => (Status::Failed, remark),
+        };
+        let roots = [self.checkout.tree.canonicalize().ok(), Some(self.checkout.tree.clone())];
+        let prefixes = || roots.iter().flatten().map(|root| format!("{}/", root.display()));
+        let printed = self.secrets.redact(&text::printable(&output.text())).into_owned();
+        let rooted_at = |root: &str| prefixes().fold(printed.clone(), |text, prefix| text.replace(&prefix, root));
+        let mut diagnostics =
+            if status == Status::Failed { verifiers.diagnose(plugin, step, &rooted_at("//"))? } else { Vec::new() };
+        diagnostics.iter_mut().for_each(|diagnostic| diagnostic.message = self.secrets.scrub(&diagnostic.message));
+        let output = text::tail(&self.secrets.scrub(&rooted_at("")), OUTPUT_KEPT).into();
+        Ok(Gate { name: step.name.clone(), kind: step.kind, status, diagnostics, output, remark })
+    }
+
+    /// Also gives what the output does not say about a failure.
+    pub fn run(&self, step: &Step) -> Result<(Output, Option<String>)> {
+        let (checkout, timeout) = (&self.checkout, self.config.timeout);
+        let command = Command {
+            dir: step.dir.clone().into(),
+            env: step.env.clone(),
+            grants: self.grants(step.kind),
+            ..Command::new(&step.program, step.args.clone(), &checkout.tree, &checkout.home, timeout)
+        };
+        self.events.stage(format!("Running {}", step.name));
+        let started = Instant::now();
+        let output = self.runner.run(&command)?;
+        self.events.emit(Event::Step {
+            name: step.name.clone(),
+            passed: passes(step, &output),
+            took: started.elapsed(),
+        });
+        let remark = match output.end {
+            End::TimedOut => Some(format!("it timed out after {} s, which is verify.timeout", timeout.as_secs())),
+            _ if output.succeeded() => None,
+            _ => self.runner.likely_denial(&command, &output).map(|denial| self.advice(denial, step.kind)),
+        };
+        Ok((output, remark))
+    }
+
+    fn grants(&self, kind: StepKind) -> Grants {
+        let (config, is_fetch) = (&self.config, kind == StepKind::Fetch);
+        if self.is_fork {
+            return Grants { network: is_fetch, ..Grants::default() };
+        }
+        let (env, read) = if is_fetch { (&config.fetch_env, &config.fetch_read) } else { (&config.env, &config.read) };
+        Grants {
+            network: is_fetch || config.network,
+            env: env.clone(),
+            read: [read.as_slice(), &self.checkout.git_folders].concat(),
+            ports: config.ports.clone(),
+        }
+    }
+
+    fn advice(&self, denial: Denial, kind: StepKind) -> String {
+        let prefix = if kind == StepKind::Fetch { "verify.fetch_" } else { "verify." };
+        let (what, setting) = match denial {
+            Denial::Network => ("the network", "verify.network = true".into()),
+            Denial::Port => ("a local port", "verify.ports".into()),
+            Denial::Read => ("a file", format!("{prefix}read")),
+            Denial::Variable => ("a variable", format!("{prefix}env")),
+            Denial::Write => ("a write outside the checkout", "verify.confine = false".into()),
+        };
+        match self.is_fork {
+            true => format!("confinement may have denied it {what}, and a fork's code gets no grants"),
+            false => format!("confinement may have denied it {what}, which {setting} in your own config allows"),
+        }
+    }
+}
+
+fn passes(step: &Step, output: &Output) -> bool {
+    output.succeeded() && (!step.fails_on_output || output.stdout.trim().is_empty())
+}
+
+fn confinement(session: &Session, scope: &Scope) -> Result<Confinement> {
+    if !session.config.verify.confine && !scope.is_fork() {
+        return Ok(Confinement::Off);
+    }
+    let setup = &session.setup;
+    Confinement::best_available().or_else(|unavailable| {
+        let cause = &unavailable.cause;
+        let consent = setup.folders.cache.join("unconfined").join(digest::short_id([&scope.repository]));
+        let question = format!("Run the code of {} on this machine, unconfined? ({cause})", scope.repository);
+        let agrees =
+            || setup.ask.as_ref().is_some_and(|ask| ask(&question)) && files::write_atomically(&consent, b"").is_ok();
+        match scope.unconfined {
+            Unconfined::Never => Err(Error::usage(format!("a fork's code never runs unconfined, and {cause}"))
+                .hint("Run prmend on Linux, or in CI.")),
+            Unconfined::IfUserAgrees if !(consent.exists() || agrees()) => {
+                Err(Error::usage(cause)
+                    .hint("To run the gates unconfined, set verify.confine = false in your own config."))
+            }
+            Unconfined::Allowed | Unconfined::IfUserAgrees => {
+                setup.events.warn(format!("the gates run unconfined: {cause}"));
+                Ok(Confinement::Off)
+            }
+        }
+    })
+}

@@ -1,0 +1,78 @@
+//! Places a comment's `diff` block. These are rarely valid patches, so only their text is believed.
+
+use std::ops::Range;
+
+use crate::{Replacement, is_elision};
+
+/// How far from the commented lines a hunk is looked for.
+const REACH: usize = 40;
+
+#[derive(Default)]
+struct Hunk<'a> {
+    old: Vec<&'a str>,
+    new: Vec<&'a str>,
+}
+
+/// One replacement for each hunk. The error says why the diff cannot be used.
+pub fn place<'a>(
+    diff: &'a str,
+    path: &str,
+    file: &[&str],
+    range: &Range<usize>,
+) -> Result<Vec<Replacement<'a>>, &'static str> {
+    let window = range.start.saturating_sub(REACH)..file.len().min(range.end + REACH);
+    let mut placed = Vec::new();
+    for Hunk { old, new } in hunks(diff, path)? {
+        let stands_for_code = |line: &&str| is_elision(line) || line.trim() == "...";
+        if new.iter().any(|line| stands_for_code(line) && !old.contains(line)) {
+            return Err("its diff leaves code out");
+        }
+        if old.iter().all(|line| line.trim().is_empty()) {
+            return Err("its diff does not say where it goes");
+        }
+        let starts = window.start.saturating_sub(old.len())..window.end;
+        let [start] = starts.filter(|&start| file[start..].starts_with(&old)).collect::<Vec<_>>()[..] else {
+            return Err("its diff does not match exactly one place near its lines");
+        };
+        let at = start..start + old.len();
+        // A hunk that only adds lines still matches after it has been applied.
+        if new.len() > old.len()
+            && (at.end.saturating_sub(new.len())..=start).any(|start| file[start..].starts_with(&new))
+        {
+            return Err("its diff has been applied already");
+        }
+        placed.push(Replacement { at, lines: new });
+    }
+    // A match that is merely nearby may be a twin of what the comment means.
+    if placed.iter().any(|hunk| hunk.at.start < range.end && range.start < hunk.at.end) {
+        Ok(placed)
+    } else {
+        Err("its diff changes none of its lines")
+    }
+}
+
+fn hunks<'a>(diff: &'a str, path: &str) -> Result<Vec<Hunk<'a>>, &'static str> {
+    let (mut hunks, mut hunk) = (Vec::new(), Hunk::default());
+    let mut lines = diff.trim_matches('\n').lines().peekable();
+    while let Some(line) = lines.next() {
+        let new_file = lines.next_if(|next| line.starts_with("--- ") && next.starts_with("+++ "));
+        if let Some(name) = new_file.map(|header| header[4..].trim()) {
+            if name != path && name.strip_prefix("b/") != Some(path) {
+                return Err("its diff is for another file");
+            }
+        } else if line.starts_with("@@") {
+            hunks.push(std::mem::take(&mut hunk));
+        } else if let Some(removed) = line.strip_prefix('-') {
+            hunk.old.push(removed);
+        } else if let Some(added) = line.strip_prefix('+') {
+            hunk.new.push(added);
+        } else if !["diff --git ", "index ", "\\ No newline"].iter().any(|header| line.starts_with(header)) {
+            let context = line.strip_prefix(' ').unwrap_or(line);
+            hunk.old.push(context);
+            hunk.new.push(context);
+        }
+    }
+    hunks.push(hunk);
+    hunks.retain(|hunk| hunk.old != hunk.new);
+    Ok(hunks)
+}

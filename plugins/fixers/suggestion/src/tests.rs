@@ -1,0 +1,80 @@
+use super::*;
+
+const FILE: &str = "fn f() {\n    if a {\n        b();\n    }\n    c();\n}\n\nfn g() {\n    c();\n}\n";
+
+/// The file after the comment on `lines` (from 1) is applied, or why it is not.
+fn applied(lines: (usize, usize), suggestions: &[&str], diffs: &[&str]) -> String {
+    let owned = |texts: &[&str]| texts.iter().map(ToString::to_string).collect::<Vec<_>>();
+    let (suggestions, diffs, mut file) = (owned(suggestions), owned(diffs), FILE.lines().collect::<Vec<_>>());
+    match choose(&suggestions, &diffs, "a.rs", &file, lines.0 - 1..lines.1) {
+        Ok((replacements, _)) => {
+            replacements.into_iter().rev().for_each(|Replacement { at, lines }| drop(file.splice(at, lines)));
+            file.join("\n") + "\n"
+        }
+        Err(reason) => reason,
+    }
+}
+
+#[test]
+fn a_suggestion_replaces_exactly_its_lines() {
+    assert_eq!(applied((9, 9), &["    d();\n"], &[]), FILE.replace("g() {\n    c", "g() {\n    d"));
+    assert_eq!(applied((3, 3), &[""], &[]), FILE.replace("        b();\n", ""));
+    assert_eq!(applied((6, 6), &["}\n\n"], &[]), FILE.replace("}\n\n", "}\n\n\n"));
+    let wrapped = "    if x {\n        c();\n    }\n";
+    assert_eq!(applied((5, 5), &[wrapped], &[]), FILE.replacen("    c();\n", wrapped, 1));
+}
+
+#[test]
+fn a_suggestion_that_repeats_its_neighbours_yields_to_the_diff() {
+    let diff = "     if a {\n-        b();\n+        z();\n     }\n";
+    for suggestion in ["        z();\n    }\n", "    if a {\n        z();\n", "    if a {\n        z();\n    }\n"] {
+        assert_eq!(applied((3, 3), &[suggestion], &[diff]), FILE.replace("b()", "z()"));
+        assert_eq!(
+            applied((3, 3), &[suggestion], &[]),
+            "its suggestion repeats the lines around it, and there is no diff to go by"
+        );
+    }
+}
+
+#[test]
+fn a_suggestion_for_more_or_fewer_lines_yields_to_the_diff() {
+    let wider = "-    if a {\n-        b();\n+    if y {\n+        z();\n";
+    assert_eq!(
+        applied((2, 2), &["    if y {\n        z();\n"], &[wider]),
+        FILE.replace("if a", "if y").replace("b()", "z()")
+    );
+    assert_eq!(applied((2, 4), &["        z();\n"], &["-        b();\n+        z();\n"]), FILE.replace("b()", "z()"));
+}
+
+#[test]
+fn markers_placeholders_and_alternatives_are_not_applied() {
+    assert!(applied((3, 3), &["-        b();\n+        z();\n"], &[]).contains("holds diff markers"));
+    assert!(
+        applied((2, 4), &["    if y {\n        // ... existing code ...\n    }\n"], &[]).contains("leaves code out")
+    );
+    assert!(
+        applied((3, 3), &["        y();\n", "        z();\n"], &["-        b();\n+        y();\n"])
+            .contains("several suggestions")
+    );
+    assert!(
+        applied((3, 3), &[], &["-        b();\n+        y();\n", "-        b();\n+        z();\n"])
+            .contains("several diffs")
+    );
+}
+
+#[test]
+fn a_diff_must_match_once_whole_and_on_the_commented_lines() {
+    let headed = "--- a/a.rs\n+++ b/a.rs\n@@ -1 +1 @@\n-fn f() {\n+fn e() {\n@@\n-fn g() {\n+fn h() {\n";
+    assert_eq!(applied((1, 1), &[], &[headed]), FILE.replace("f()", "e()").replace("g()", "h()"));
+    for (diff, reason) in [
+        ("-    c();\n+    d();\n", "exactly one place"),
+        ("-        b();\n+        z();\n", "none of its lines"),
+        ("     }\n-    c();\n+    ...\n", "leaves code out"),
+        (" fn f() {\n     ...\n-    c();\n", "exactly one place"),
+        ("+    d();\n", "where it goes"),
+        ("     }\n     c();\n+}\n", "applied already"),
+        ("--- a/b.rs\n+++ b/b.rs\n     }\n-    c();\n", "another file"),
+    ] {
+        assert!(applied((5, 5), &[], &[diff]).contains(reason), "{diff}");
+    }
+}
