@@ -1,1 +1,158 @@
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde_json::json;
+
+use super::*;
+use crate::Error;
+use crate::forge::stub_server::{Canned, Seen, Stub, canned, page_of};
+
+const TOKEN: &str = "made-up-token";
+
+thread_local!(static PAUSES: RefCell<Vec<Duration>> = const { RefCell::new(Vec::new()) });
+
+fn serve(answer: impl Fn(&Seen) -> Canned + Send + Sync + 'static) -> (Stub, Client, Url) {
+    let stub = Stub::new(answer);
+    let secrets = Secrets::default();
+    let advice = Advice { unauthorized: "Replace it".into(), forbidden: "Grant it" };
+    let dialect = Dialect { headers: &[], page_size: ("per_page", 100), advice };
+    let mut client = Client::new(stub.url.parse().unwrap(), secrets.keep(TOKEN), dialect, &secrets);
+    client.pause = |pause| PAUSES.with_borrow_mut(|pauses| pauses.push(pause));
+    let url = client.url(["things"]);
+    (stub, client, url)
+}
+
+fn message<T: std::fmt::Debug>(result: Result<T, Fault>) -> String {
+    Error::from(result.unwrap_err()).to_string()
+}
+
+fn numbers(count: usize) -> Vec<Value> {
+    (0..count).map(Value::from).collect()
+}
+
+#[test]
+fn escapes_what_is_special_in_a_path() {
+    let (_stub, client, _) = serve(|_| canned(200, "[]"));
+    assert_eq!(client.url(["branches", "a/b#1?x %2e", "../c"]).path(), "/branches/a/b%231%3Fx%20%252e/c");
+}
+
+#[test]
+fn names_every_page_from_the_first_ones_links_and_keeps_their_order() {
+    let (stub, client, url) = serve(|seen| match seen.parameter("page") {
+        None => page_of(seen, &numbers(2050)),
+        Some(page) => canned(200, json!(numbers(2050).chunks(100).nth(page.parse::<usize>().unwrap() - 1))),
+    });
+    assert_eq!(client.list::<Value>(url).unwrap(), numbers(2050));
+    assert_eq!(stub.seen().len(), 21);
+}
+
+#[test]
+fn follows_next_links_but_not_for_ever() {
+    let next = |seen: &Seen| canned(200, json!([seen.place])).header("link", "<?after=x>; rel=next");
+    let (_stub, client, url) = serve(move |seen| if seen.place < 2 { next(seen) } else { canned(200, "[2]") });
+    assert_eq!(client.list::<u8>(url).unwrap(), [0, 1, 2]);
+    let (stub, client, url) =
+        serve(|_| canned(200, "[]").header("link", r#"<?page=2>; rel="next", <?page=99999999999>; rel="last""#));
+    assert!(message(client.list::<u8>(url)).contains("more than 500 pages"));
+    assert_eq!(stub.seen().len(), 1);
+}
+
+#[test]
+fn a_page_that_fails_fails_the_list() {
+    let (_stub, client, url) = serve(|seen| match seen.parameter("page").as_deref() {
+        Some("3") => canned(403, ""),
+        _ => page_of(seen, &numbers(450)),
+    });
+    assert!(message(client.list::<Value>(url)).contains("403"));
+}
+
+#[test]
+fn an_unchanged_full_page_does_not_hide_a_new_one() {
+    static COUNT: AtomicUsize = AtomicUsize::new(100);
+    let (stub, client, url) = serve(|seen| match (seen.parameter("page"), seen.header("if-none-match")) {
+        (None, Some("\"first\"")) => canned(304, ""),
+        (None, _) => page_of(seen, &numbers(100)).header("etag", "\"first\""),
+        _ => page_of(seen, &numbers(COUNT.load(Ordering::SeqCst))),
+    });
+    assert_eq!(client.list::<Value>(url.clone()).unwrap(), numbers(100));
+    COUNT.store(101, Ordering::SeqCst);
+    assert_eq!(client.list::<Value>(url).unwrap(), numbers(101));
+    assert_eq!(stub.seen()[1].header("if-none-match"), Some("\"first\""));
+}
+
+#[test]
+fn the_token_follows_a_link_only_within_its_origin() {
+    let elsewhere = Stub::new(|_| canned(200, "[]"));
+    let (moved, link) = (elsewhere.url.clone(), format!("<{}/things>; rel=\"next\"", elsewhere.url));
+    let (stub, client, url) = serve(move |seen| match seen.url.path() {
+        "/things" => canned(301, "").header("location", "/renamed"),
+        "/renamed" => canned(200, "[1]"),
+        "/moved" => canned(307, "").header("location", &moved),
+        "/loop" => canned(302, "").header("location", "/loop"),
+        _ => canned(200, "[1]").header("link", &link),
+    });
+    assert_eq!(client.list::<u8>(url.clone()).unwrap(), [1]);
+    assert_eq!(stub.seen()[1].header("authorization"), Some(TOKEN));
+    for path in ["moved", "linked"] {
+        assert!(message(client.list::<u8>(client.url([path]))).contains("may not have the token"));
+    }
+    assert!(message(client.write(Method::POST, &client.url(["moved"]), &json!({}))).contains("may not have"));
+    assert!(client.follow(&url, &url.as_str().replace("http:", "https:")).is_err());
+    assert!(message(client.get::<u8>(&client.url(["loop"]))).contains("without end"));
+    assert!(elsewhere.seen().is_empty());
+}
+
+#[test]
+fn reads_are_retried_within_bounds_and_writes_never() {
+    let (_stub, client, url) = serve(|seen| match seen.place {
+        0 => canned(502, "<html>"),
+        1 => canned(403, "").header("retry-after", 3),
+        _ => canned(200, "7"),
+    });
+    assert_eq!(client.get::<u8>(&url).unwrap(), 7);
+    assert_eq!(PAUSES.take(), [BACKOFF[0], Duration::from_secs(3)]);
+
+    let (stub, client, url) = serve(|_| canned(502, ""));
+    assert!(message(client.write(Method::POST, &url, &json!({}))).contains("502"));
+    assert!(client.execute::<Value>(&url, "mutation", &json!({})).is_err());
+    assert_eq!(stub.seen().len(), 2);
+    assert!(client.query::<Value>(&url, "query", &json!({})).is_err());
+    assert_eq!(stub.seen().len(), 2 + 4);
+}
+
+#[test]
+fn a_long_rate_limit_says_until_when_and_is_no_refusal_to_tolerate() {
+    let spent =
+        |answer: Canned| answer.header("x-ratelimit-remaining", 0).header("x-ratelimit-reset", 4_102_444_800_u64);
+    let (stub, client, url) = serve(move |seen| match &*seen.method {
+        "GET" => spent(canned(403, "")),
+        _ => spent(canned(200, json!({"errors": [{"type": "RATE_LIMITED", "message": "slow down"}]}))),
+    });
+    assert!(message(client.get::<u8>(&url).tolerate(&[FaultKind::Forbidden])).contains("until 2100-01-01T00:00:0"));
+    assert!(message(client.query::<u8>(&url, "query", &json!({}))).contains("until 2100-01-01T00:00:0"));
+    assert_eq!(stub.seen().len(), 2);
+}
+
+#[test]
+fn each_failure_gives_its_cause_and_next_step_without_the_token() {
+    let cases = [
+        (401, json!({"message": format!("Bad\u{1b}[2J {TOKEN}")}), "401 Unauthorized: Bad [2J [redacted]. Replace it"),
+        (403, json!({"message": "Not for you."}), "403 Forbidden: Not for you. Grant it"),
+        (404, json!(null), "404 Not Found. Check that it exists"),
+        (200, json!(TOKEN), "malformed or unexpected JSON"),
+        (200, json!({"data": null}), "neither data nor errors"),
+        (200, json!({"data": 1, "errors": [{"type": "FORBIDDEN", "message": "No"}]}), "answered: No. Grant it"),
+    ];
+    for (status, body, expected) in cases {
+        let (_stub, client, url) = serve(move |_| canned(status, &body));
+        let message = message(client.query::<u8>(&url, "query", &json!({})));
+        assert!(message.contains(expected) && !message.contains(TOKEN), "{message}");
+    }
+}
+
+#[test]
+fn an_oversized_reply_is_refused_once() {
+    let (stub, client, url) = serve(|_| canned(200, " ".repeat(MAX_REPLY_BYTES as usize + 1)));
+    assert!(message(client.get::<u8>(&url)).contains("more than 64 MiB"));
+    assert_eq!(stub.seen().len(), 1);
+}
