@@ -13,6 +13,7 @@ mod fixer;
 pub mod gates;
 mod mapper;
 pub mod markdown;
+pub mod model;
 mod parser;
 mod reviewer;
 mod settings;

@@ -1,0 +1,83 @@
+//! What the model answers, and what that comes to.
+
+use prmend_sdk::model::{Turn, json_in, object_schema};
+use prmend_sdk::{Fix, Proposal, workspace};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::context;
+use crate::edits::{Replacement, to_edits};
+
+/// Only `fixes` is sure to be there when a server does not enforce the schema.
+#[derive(Deserialize)]
+struct Answer {
+    fixes: Vec<Replacement>,
+    summary: Option<String>,
+    needs_person: Option<bool>,
+    read: Option<Vec<String>>,
+    search: Option<Vec<String>>,
+}
+
+pub fn schema() -> Value {
+    let of = |kind: &str| json!({"type": kind});
+    let list = |items: Value| json!({"type": "array", "items": items});
+    let fix = object_schema([
+        ("file", of("string")),
+        ("line_start", of("integer")),
+        ("line_end", of("integer")),
+        ("original_code", of("string")),
+        ("fixed_code", of("string")),
+        ("issue_addressed", of("string")),
+    ]);
+    object_schema([
+        ("fixes", list(fix)),
+        ("needs_person", of("boolean")),
+        ("read", list(of("string"))),
+        ("search", list(of("string"))),
+        ("summary", of("string")),
+    ])
+}
+
+pub fn read(reply: &str) -> Turn<Proposal> {
+    json_in(reply).and_then(judge).unwrap_or_else(Turn::Unusable)
+}
+
+fn judge(answer: Answer) -> Result<Turn<Proposal>, String> {
+    let summary = answer.summary.filter(|summary| !summary.trim().is_empty());
+    let (paths, searches) = (answer.read.unwrap_or_default(), answer.search.unwrap_or_default());
+    if let Some(first) = answer.fixes.first() {
+        let summary = summary.or_else(|| first.issue_addressed.clone()).unwrap_or_default();
+        return Ok(Turn::Done(Proposal::Fix(Fix { edits: to_edits(&answer.fixes, workspace::read)?, summary })));
+    }
+    if !paths.is_empty() || !searches.is_empty() {
+        return Ok(Turn::FollowUp(context::requested(&paths, &searches)));
+    }
+    let reason = summary.ok_or("it gives neither a fix nor a reason")?;
+    Ok(Turn::Done(match answer.needs_person {
+        Some(true) => Proposal::Pass(Some(format!("the model leaves it to a person: {reason}"))),
+        _ => Proposal::Decline(reason),
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_fix_needs_a_reason() {
+        let declined = Turn::Done(Proposal::Decline("It is checked above.".into()));
+        assert_eq!(read(r#"{"fixes": [], "summary": "It is checked above.", "read": null}"#), declined);
+        let left = Turn::Done(Proposal::Pass(Some("the model leaves it to a person: Too wide.".into())));
+        assert_eq!(read(r#"{"fixes": [], "summary": "Too wide.", "needs_person": true}"#), left);
+        assert_eq!(
+            read(r#"{"fixes": [], "summary": " "}"#),
+            Turn::Unusable("it gives neither a fix nor a reason".into())
+        );
+    }
+
+    #[test]
+    fn a_fix_without_its_new_code_is_no_deletion() {
+        let turn = read(r#"{"fixes": [{"file": "a", "original_code": "x"}]}"#);
+        assert!(matches!(turn, Turn::Unusable(why) if why.contains("fixed_code")));
+    }
+}

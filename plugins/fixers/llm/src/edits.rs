@@ -1,0 +1,99 @@
+//! Turns the model's replacements of text into the host's edits of whole lines.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use prmend_sdk::model::{line_at, locate};
+use prmend_sdk::{Edit, LineRange};
+
+#[derive(serde::Deserialize)]
+pub struct Replacement {
+    file: String,
+    line_start: Option<u32>,
+    line_end: Option<u32>,
+    original_code: String,
+    fixed_code: String,
+    pub issue_addressed: Option<String>,
+}
+
+/// New text for some of a file's bytes.
+#[derive(PartialEq)]
+struct Change {
+    at: Range<usize>,
+    text: String,
+}
+
+/// All of the replacements, or the reason why one cannot be made.
+pub fn to_edits(
+    replacements: &[Replacement],
+    read: impl Fn(&str) -> Result<String, String>,
+) -> Result<Vec<Edit>, String> {
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    for replacement in replacements {
+        files.entry(replacement.file.trim().trim_start_matches("./")).or_default().push(replacement);
+    }
+    let mut edits = Vec::new();
+    for (path, replacements) in files {
+        match (read(path), replacements.as_slice()) {
+            (file, [only]) if only.original_code.is_empty() && !file.as_ref().is_ok_and(|text| !text.is_empty()) => {
+                edits.push(Edit { path: path.into(), line: 1, old: Vec::new(), new: lines(&only.fixed_code) });
+            }
+            (file, _) => edits.extend(edit_file(path, &file?, &replacements)?),
+        }
+    }
+    edits.retain(|edit| edit.old != edit.new);
+    if edits.is_empty() { Err("its fixes change nothing".into()) } else { Ok(edits) }
+}
+
+fn edit_file(path: &str, file: &str, replacements: &[&Replacement]) -> Result<Vec<Edit>, String> {
+    let changes: Result<Vec<_>, _> = replacements.iter().map(|replacement| replacement.place_in(file)).collect();
+    let mut changes = changes.map_err(|why| format!("an original_code {why} in {path}"))?;
+    changes.sort_by_key(|change| change.at.start);
+    changes.dedup();
+    if changes.windows(2).any(|pair| pair[0].at.end > pair[1].at.start) {
+        return Err(format!("two of its fixes overlap in {path}"));
+    }
+    let share_a_line = |a: &Change, b: &Change| whole_lines(file, &a.at).end > b.at.start;
+    let edit = |group: &[Change]| {
+        let span = whole_lines(file, &(group[0].at.start..group[group.len() - 1].at.end));
+        let mut new = file[span.clone()].to_string();
+        for Change { at, text } in group.iter().rev() {
+            new.replace_range(at.start - span.start..at.end - span.start, text);
+        }
+        Edit { path: path.into(), line: line_at(file, span.start), old: lines(&file[span]), new: lines(&new) }
+    };
+    Ok(changes.chunk_by(share_a_line).map(edit).collect())
+}
+
+impl Replacement {
+    fn place_in(&self, file: &str) -> Result<Change, &'static str> {
+        let original = self.original_code.replace("\r\n", "\n");
+        let stated = self.line_start.map(|start| LineRange { start, end: self.line_end.unwrap_or(start) });
+        let mut at = locate(file, &original, stated)?;
+        let span = whole_lines(file, &at);
+        if self.fixed_code.is_empty() && file[span.clone()].trim() == original.trim() {
+            return Ok(Change { at: span, text: String::new() });
+        }
+        // Models end either text with a line end, or not, and mean nothing by it.
+        at.end -= usize::from(original.ends_with('\n'));
+        let mut text = self.fixed_code.replace("\r\n", "\n");
+        if text.ends_with('\n') && file[at.end..].starts_with('\n') {
+            text.pop();
+        }
+        Ok(Change { at, text })
+    }
+}
+
+/// Widens a range to the start of its first line and past the end of its last.
+fn whole_lines(file: &str, at: &Range<usize>) -> Range<usize> {
+    let start = file[..at.start].rfind('\n').map_or(0, |before| before + 1);
+    let last = file.floor_char_boundary(at.end.saturating_sub(1));
+    start..file[last..].find('\n').map_or(file.len(), |after| last + after + 1)
+}
+
+fn lines(text: &str) -> Vec<String> {
+    text.lines().map(Into::into).collect()
+}
+
+#[cfg(test)]
+mod tests;

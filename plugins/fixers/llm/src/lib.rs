@@ -1,0 +1,48 @@
+//! Asks the user's model for a minimal fix of each finding.
+
+mod answer;
+mod context;
+mod edits;
+
+use prmend_sdk::llm::Request;
+use prmend_sdk::model::{Template, converse, describe_attempts, describe_finding, gate_output, question};
+use prmend_sdk::{Fixer, Proposal, Settings, Task, export};
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Options {
+    system: Option<String>,
+    prompt: Option<String>,
+}
+
+#[derive(Default)]
+struct Llm {
+    system: Template<0>,
+    prompt: Template<4>,
+}
+
+impl Fixer for Llm {
+    fn configure(&mut self, settings: &Settings) -> Result<(), String> {
+        let Options { system, prompt } = settings.parse()?;
+        self.system = Template::new("system", system.as_deref().unwrap_or(include_str!("system.txt")), [])?;
+        let prompt = prompt.as_deref().unwrap_or(include_str!("prompt.txt"));
+        self.prompt = Template::new("prompt", prompt, ["finding", "code", "diff", "attempts"])?;
+        Ok(())
+    }
+
+    fn propose(&self, tasks: &[Task]) -> Vec<Proposal> {
+        let ends = converse(tasks.iter().map(|task| self.request(task)).collect(), |_, reply| answer::read(reply));
+        ends.into_iter().map(|end| end.unwrap_or_else(|why| Proposal::Pass(Some(why)))).collect()
+    }
+}
+
+impl Llm {
+    fn request(&self, task: &Task) -> Request {
+        let (code, diff) = (context::code(task), context::diff(task));
+        let prompt = self.prompt.render([&describe_finding(task), &code, &diff, &describe_attempts(task)]);
+        let volatile = vec![gate_output(task).trim_end().into()];
+        Request { volatile, ..question(self.system.render([]), prompt, &answer::schema()) }
+    }
+}
+
+export!(fixer Llm);

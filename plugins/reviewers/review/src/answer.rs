@@ -1,0 +1,107 @@
+//! What the model answers, as findings.
+
+use prmend_sdk::model::{Turn, json_in, line_at, locate, object_schema};
+use prmend_sdk::{Finding, LineRange, Location, workspace};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+const SEVERITIES: [&str; 4] = ["critical", "warning", "style", "nitpick"];
+const CATEGORIES: [&str; 13] = [
+    "syntax",
+    "import",
+    "unused",
+    "style",
+    "docs",
+    "test",
+    "logic",
+    "performance",
+    "security",
+    "auth",
+    "migration",
+    "tenancy",
+    "architecture",
+];
+
+#[derive(Deserialize)]
+struct Answer {
+    findings: Vec<Remark>,
+}
+
+#[derive(Deserialize)]
+struct Remark {
+    title: String,
+    explanation: Option<String>,
+    file: Option<String>,
+    line_start: Option<u32>,
+    line_end: Option<u32>,
+    code: Option<String>,
+    severity: Option<String>,
+    category: Option<String>,
+}
+
+pub fn schema() -> Value {
+    let of = |kind: &str| json!({"type": kind});
+    let remark = object_schema([
+        ("category", json!({"type": "string", "enum": CATEGORIES})),
+        ("code", of("string")),
+        ("explanation", of("string")),
+        ("file", of("string")),
+        ("line_start", of("integer")),
+        ("line_end", of("integer")),
+        ("severity", json!({"type": "string", "enum": SEVERITIES})),
+        ("title", of("string")),
+    ]);
+    object_schema([("findings", json!({"type": "array", "items": remark}))])
+}
+
+pub fn read(reply: &str) -> Turn<Vec<Finding>> {
+    match json_in::<Answer>(reply) {
+        Ok(answer) if answer.findings.iter().any(|remark| remark.title.trim().is_empty()) => {
+            Turn::Unusable("a finding has no title".into())
+        }
+        Ok(answer) => Turn::Done(answer.findings.into_iter().map(Remark::into_finding).collect()),
+        Err(why) => Turn::Unusable(why),
+    }
+}
+
+impl Remark {
+    fn into_finding(self) -> Finding {
+        let path =
+            self.file.as_deref().map(|path| path.trim().trim_start_matches("./")).filter(|path| !path.is_empty());
+        let lines = |path| self.lines_in(&workspace::read(path).ok()?);
+        Finding {
+            location: path.map(|path| Location { path: path.into(), lines: lines(path) }),
+            text: self.explanation.unwrap_or_default(),
+            severity_label: self.severity,
+            labels: self.category.into_iter().collect(),
+            ..Finding::new(self.title)
+        }
+    }
+
+    /// Where the quoted code is or, failing that, the stated lines if the file has them.
+    fn lines_in(&self, file: &str) -> Option<LineRange> {
+        let stated = self.line_start.map(|start| LineRange { start, end: self.line_end.unwrap_or(start).max(start) });
+        match locate(file, self.code.as_deref().unwrap_or_default().trim(), stated) {
+            Ok(at) => Some(LineRange { start: line_at(file, at.start), end: line_at(file, at.end) }),
+            Err(_) => stated.filter(|lines| lines.start > 0 && lines.end as usize <= file.lines().count()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_code_corrects_the_lines_and_lines_past_the_end_are_dropped() {
+        let lines = |line: u32, code: &str| {
+            let remark: Remark =
+                serde_json::from_value(json!({"title": "t", "line_start": line, "code": code})).unwrap();
+            remark.lines_in("a\nb\nc\n").map(|lines| (lines.start, lines.end))
+        };
+        assert_eq!(
+            [lines(1, "b\nc\n"), lines(1, "z"), lines(4, ""), lines(0, "")],
+            [Some((2, 3)), Some((1, 1)), None, None]
+        );
+    }
+}

@@ -1,0 +1,50 @@
+//! The hunks that [`crate::workspace::diff`] gives.
+
+use super::numbered;
+use crate::LineRange;
+
+/// One hunk, ready for a prompt.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Hunk {
+    /// The lines of the head that it shows.
+    pub range: LineRange,
+    /// Each line as in `  12|+text\n`, with its number in the head. A removed line has none.
+    pub lines: Vec<String>,
+}
+
+/// Splits one file's unified diff.
+pub fn hunks(diff: &str) -> Vec<Hunk> {
+    let mut hunks = Vec::new();
+    let mut next = 0;
+    for line in diff.lines() {
+        if let Some(start) = start_in_head(line) {
+            next = start;
+            hunks.push(Hunk { range: LineRange { start, end: start }, lines: Vec::new() });
+        } else if let Some(hunk) = hunks.last_mut() {
+            let number = line.starts_with([' ', '+']).then_some(next);
+            if number.is_some() {
+                hunk.range.end = next;
+                next = next.saturating_add(1);
+            }
+            hunk.lines.push(numbered(number, line));
+        }
+    }
+    hunks
+}
+
+fn start_in_head(header: &str) -> Option<u32> {
+    header.strip_prefix("@@ -")?.split_once(" +")?.1.split([',', ' ']).next()?.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_get_their_numbers_in_the_head() {
+        let hunks = hunks("@@ -1,2 +3,2 @@\n a\n-b\n+c\n@@ -9 +11 @@\n-@@ -1 +1 @@\n+y\n");
+        assert_eq!(hunks[0].lines.concat(), "   3| a\n    |-b\n   4|+c\n");
+        let ranges: Vec<_> = hunks.iter().map(|hunk| (hunk.range.start, hunk.range.end)).collect();
+        assert_eq!(ranges, [(3, 4), (11, 11)]);
+    }
+}

@@ -1,0 +1,60 @@
+//! JSON, as models write it.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Deserializer, Value, json};
+
+/// The last JSON object in a reply that reads as a `T`. It may stand in a fence or amid prose.
+///
+/// ```
+/// #[derive(serde::Deserialize)]
+/// struct Answer { sum: u32 }
+///
+/// let reply = "For {a, b} I get:\n```json\n{\"sum\": 3}\n```\nAnything else?";
+/// assert_eq!(prmend_sdk::model::json_in::<Answer>(reply).unwrap().sum, 3);
+/// ```
+pub fn json_in<T: DeserializeOwned>(reply: &str) -> Result<T, String> {
+    let mut found = Err("it holds no whole JSON object".into());
+    let mut rest = reply;
+    while let Some(start) = rest.find('{') {
+        let mut values = Deserializer::from_str(&rest[start..]).into_iter::<Value>();
+        let Some(Ok(value)) = values.next() else {
+            rest = &rest[start + 1..];
+            continue;
+        };
+        rest = &rest[start + values.byte_offset()..];
+        match serde_json::from_value(value) {
+            Ok(answer) => found = Ok(answer),
+            Err(error) if found.is_err() => found = Err(format!("its JSON has the wrong shape: {error}")),
+            Err(_) => {}
+        }
+    }
+    found
+}
+
+/// The JSON Schema of an object, in the strict form that providers enforce: all these properties, and no other.
+pub fn object_schema<const N: usize>(properties: [(&str, Value); N]) -> Value {
+    let required: Vec<_> = properties.iter().map(|(name, _)| *name).collect();
+    json!({"type": "object", "properties": Value::from_iter(properties), "required": required, "additionalProperties": false})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, PartialEq, serde::Deserialize)]
+    struct Answer {
+        items: Vec<Value>,
+    }
+
+    #[test]
+    fn a_draft_gives_way_to_the_final_answer() {
+        let answer: Answer = json_in(r#"<think>{"items": [1]}</think> {"items": ["}"]} e.g. {"x": 1}"#).unwrap();
+        assert_eq!(answer.items, ["}"]);
+    }
+
+    #[test]
+    fn a_part_of_a_truncated_answer_is_no_answer() {
+        assert!(json_in::<Answer>(r#"{"items": [{"a": 1}, {"a"#).unwrap_err().contains("missing field `items`"));
+        assert_eq!(json_in::<Answer>("é { no }"), Err("it holds no whole JSON object".into()));
+    }
+}
