@@ -32,7 +32,7 @@ pub fn dismiss(pull: &PullRequest, snapshot: Snapshot, ids: &[String], reason: &
     }
     let section = if news.is_empty() { String::new() } else { report::dismissal_section(&news) };
     let (ledger, snapshot) = (&exam.ledger, &mut exam.snapshot);
-    report::write_carefully(pull, snapshot, |snapshot| report::publish(pull, snapshot, ledger, &section))?;
+    report::record(pull, snapshot, ledger, &section)?;
     report::write_carefully(pull, snapshot, |snapshot| {
         report::answer(pull, snapshot, &findings, ledger, &HashMap::new())
     })?;

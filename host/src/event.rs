@@ -32,6 +32,21 @@ impl Events {
         Self(Arc::new(listener))
     }
 
+    /// Events that say which of several subjects they are about.
+    pub fn about(&self, subject: String) -> Self {
+        let all = self.clone();
+        Self::to(move |mut event| {
+            let (Event::Stage(text)
+            | Event::Note(text)
+            | Event::Warning(text)
+            | Event::Debug(text)
+            | Event::Step { name: text, .. }
+            | Event::Fault(Error { cause: text, .. })) = &mut event;
+            text.insert_str(0, &format!("{subject}: "));
+            all.emit(event);
+        })
+    }
+
     pub fn emit(&self, event: Event) {
         (self.0)(event);
     }

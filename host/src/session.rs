@@ -14,8 +14,8 @@ use crate::plugin::{self, Plugins, Services};
 use crate::secrets::Secrets;
 use crate::{Error, Result};
 
-/// Puts a yes-or-no question to the user.
-pub type Ask = Arc<dyn Fn(&str) -> bool + Send + Sync>;
+/// Puts a question to the user, and gives the answer that they chose. The last is the safe one, and the default.
+pub type Ask = Arc<dyn Fn(&str, &[&'static str]) -> &'static str + Send + Sync>;
 
 /// Reads a file of the default branch; `None` if it has no such file.
 pub type DefaultBranch<'a> = &'a dyn Fn(&str) -> Result<Option<Vec<u8>>>;
@@ -47,6 +47,18 @@ pub struct Session {
 }
 
 impl Setup {
+    pub fn clone_of_user(&self) -> Result<&UserClone> {
+        let folder = self.folder.display();
+        let missing = || {
+            Error::usage(format!("{folder} is not in a git repository")).hint("Run this in a clone, or pass -C DIR.")
+        };
+        self.clone.as_ref().ok_or_else(missing)
+    }
+
+    pub fn remotes(&self) -> crate::forge::CloneInfo {
+        self.clone.as_ref().map(|clone| clone.info.clone()).unwrap_or_default()
+    }
+
     fn root(&self) -> &Path {
         self.clone.as_ref().map_or(&self.folder, |clone| &clone.root)
     }
@@ -127,6 +139,10 @@ impl Session {
         Ok(Self { setup, config, plugins, own_files, started: Instant::now() })
     }
 
+    pub fn is_out_of_tokens(&self) -> bool {
+        false
+    }
+
     pub fn has_time_left(&self) -> bool {
         self.started.elapsed() < self.config.fix.max_time
     }
@@ -136,17 +152,9 @@ impl Session {
         Services { workspace: Some(Arc::clone(head) as _), model: None, agent: None }
     }
 
-    pub fn clone_of_user(&self) -> Result<&UserClone> {
-        let folder = self.setup.folder.display();
-        let missing = || {
-            Error::usage(format!("{folder} is not in a git repository")).hint("Run this in a clone, or pass -C DIR.")
-        };
-        self.setup.clone.as_ref().ok_or_else(missing)
-    }
-
     /// The commit that is checked out.
     pub fn local_head(&self) -> Result<(&UserClone, Head)> {
-        let clone = self.clone_of_user()?;
+        let clone = self.setup.clone_of_user()?;
         let store = Store::open(&self.setup.folders.cache, "local", Some(clone), &clone.root)?;
         Ok((clone, Head::new(store.into(), clone.head()?, None)?))
     }

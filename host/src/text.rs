@@ -15,6 +15,16 @@ pub fn tail(text: &str, bytes: usize) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
 }
 
+/// At most `bytes` long: whole lines only, so that a cut leaves no escape open, and a note if any were cut.
+pub fn fit(text: &str, bytes: usize) -> String {
+    const NOTE: &str = "\n_The rest was cut to fit the limit._\n";
+    if text.len() <= bytes {
+        return text.into();
+    }
+    let kept = head(text, bytes.saturating_sub(NOTE.len()));
+    format!("{}{NOTE}", &kept[..kept.rfind('\n').map_or(0, |at| at + 1)])
+}
+
 /// "1 fix", "2 fixes".
 pub fn count(number: usize, noun: &str) -> String {
     let ending = if number == 1 {
@@ -71,6 +81,11 @@ fn defuse(text: &str) -> String {
         defused.extend(is_live.then_some(BREAK));
     }
     defused
+}
+
+/// The user's own Markdown, in which only the lines that a forge would run as commands are broken.
+pub fn without_commands(text: &str) -> String {
+    format!("\n{}", printable(text)).replace("\n/", &format!("\n/{BREAK}")).split_off(1)
 }
 
 /// One line for a commit message or a title. It must not start a line, or it could be a trailer.
@@ -141,6 +156,13 @@ mod tests {
     #[test]
     fn escapes_and_reordering_marks_are_dropped() {
         assert_eq!(printable("a\x1b]0;title\nb\u{202e}\r\u{9b}c\td"), "a\nbc\td");
+    }
+
+    #[test]
+    fn a_cut_keeps_whole_lines_and_says_so() {
+        let text = format!("new\n{}\n", "old".repeat(20));
+        assert_eq!(fit(&text, 65), text);
+        assert_eq!(fit(&text, 64), "new\n\n_The rest was cut to fit the limit._\n");
     }
 
     #[test]

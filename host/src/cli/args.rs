@@ -52,6 +52,10 @@ pub enum Command {
     Fetch(PullArg),
     /// Run one round: fix, verify, deliver and report
     Fix(FixArgs),
+    /// Wait for reviews and checks, fix, push and repeat, until ready or stopped
+    Run(RunArgs),
+    /// Run one guarded round for the CI event at hand
+    Event(RoundArgs),
     /// Say whether a pull request is ready to merge and, if not, what would clear each blocker
     Status(StatusArgs),
     /// Record your decision that findings need no fix
@@ -94,6 +98,24 @@ pub struct FindingsArgs {
 pub struct FixArgs {
     #[command(flatten)]
     pub source: Source,
+    #[command(flatten)]
+    pub round: RoundArgs,
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// Numbers, URLs or branches [default: from the CI environment, else the current branch]
+    #[arg(value_name = "PR")]
+    pub prs: Vec<String>,
+    /// Take every open pull request that is no draft and does not wait for a person
+    #[arg(long, conflicts_with = "prs")]
+    pub all: bool,
+    /// Push the current branch, and open its pull request if it has none
+    #[arg(long, conflicts_with_all = ["prs", "all", "dry_run"])]
+    pub create: bool,
+    /// Merge once it is ready; needs bots.required
+    #[arg(long)]
+    pub merge: bool,
     #[command(flatten)]
     pub round: RoundArgs,
 }
@@ -170,6 +192,6 @@ impl RoundArgs {
             (true, false) => Mode::DryRun,
             (true, true) => Mode::DryRunWithoutGates,
         };
-        Options { approve: self.approve.clone(), mode }
+        Options { approve: self.approve.clone(), mode, all_threads: false }
     }
 }

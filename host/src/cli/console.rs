@@ -116,12 +116,12 @@ impl Console {
         self.is_live && std::io::stdin().is_terminal()
     }
 
-    pub fn ask(&self, question: &str) -> bool {
+    pub fn ask(&self, question: &str, answers: &[&'static str]) -> &'static str {
+        let default = answers.last().copied().unwrap_or_default();
         self.spinner.suspend(|| {
-            drop(write!(anstream::stderr(), "{} [y/N] ", text::one_line(question, 500)));
-            let mut answer = String::new();
-            std::io::stdin().read_line(&mut answer).is_ok()
-                && ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+            drop(write!(anstream::stderr(), "{} ({}) [{default}] ", text::one_line(question, 500), answers.join("/")));
+            let typed = std::io::stdin().lines().next().and_then(Result::ok).unwrap_or_default().trim().to_lowercase();
+            answers.iter().copied().find(|answer| !typed.is_empty() && answer.starts_with(&typed)).unwrap_or(default)
         })
     }
 
@@ -129,9 +129,13 @@ impl Console {
         self.seen().warnings.clone()
     }
 
-    /// Whether stdout shows colour. If not, a patch must be written byte for byte.
-    pub fn shows_colour(&self) -> bool {
-        AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+    /// Whether a person, and not `git apply`, reads stdout.
+    pub fn is_watched(&self) -> bool {
+        std::io::stdout().is_terminal() || AutoStream::choice(&std::io::stdout()) != ColorChoice::Never
+    }
+
+    pub fn print_patch(&self, patch: &[u8]) -> Result<()> {
+        if self.is_watched() { self.print(&super::render::patch(patch)) } else { self.print_bytes(patch) }
     }
 
     /// Text for a person, on stdout. Others' text in it must be printable already.
@@ -140,7 +144,7 @@ impl Console {
         written(anstream::stdout().write_all(self.secrets.redact(text).as_bytes()))
     }
 
-    pub fn print_bytes(&self, bytes: &[u8]) -> Result<()> {
+    fn print_bytes(&self, bytes: &[u8]) -> Result<()> {
         self.stop_spinning();
         written(std::io::stdout().write_all(bytes))
     }

@@ -1,5 +1,6 @@
 //! The shapes of `--json`, which scripts rely on.
 
+use prmend::fix::Fixed;
 use prmend::model::{Category, Finding, Outcome, Severity};
 use prmend::verify::{Gate, Status};
 use serde::Serialize;
@@ -8,6 +9,36 @@ use serde::Serialize;
 pub struct Findings<'a> {
     findings: Vec<FindingJson<'a>>,
     warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Round<'a> {
+    findings: Vec<FindingJson<'a>>,
+    commit: Option<String>,
+    branch: Option<&'a str>,
+    /// The URL of the stacked pull request.
+    stacked: Option<&'a str>,
+    gate_runs: u32,
+    gates: Vec<GateJson<'a>>,
+    /// Only for fixes that went nowhere.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+}
+
+impl<'a> Round<'a> {
+    pub fn new(fixed: &'a Fixed) -> Self {
+        let delivered = fixed.delivered.as_ref();
+        Self {
+            findings: Findings::new(&fixed.findings, Vec::new()).findings,
+            commit: delivered.map(|delivered| delivered.commit.to_string()),
+            branch: delivered.map(|delivered| delivered.branch.as_str()),
+            stacked: delivered.and_then(|delivered| delivered.stack.as_deref()),
+            gate_runs: fixed.gate_runs,
+            gates: gates(&fixed.gates),
+            patch: (delivered.is_none() && !fixed.patch.is_empty())
+                .then(|| String::from_utf8_lossy(&fixed.patch).into()),
+        }
+    }
 }
 
 #[derive(Serialize)]

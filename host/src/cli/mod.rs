@@ -70,6 +70,8 @@ fn run(command: Command, setup: Setup, console: &Console) -> Result<Exit> {
         Command::Findings(args) => commands::findings::run(&args, setup, console),
         Command::Fetch(args) => commands::fetch::run(&args, setup, console),
         Command::Fix(args) => commands::fix::run(&args, setup, console),
+        Command::Run(args) => commands::run::run(&args, setup, console),
+        Command::Event(args) => commands::run::event(&args, setup, console),
         Command::Status(args) => commands::status::run(&args, setup, console),
         Command::Dismiss(args) => commands::dismiss::run(&args, setup, console),
         Command::Verify => commands::verify::run(setup, console),
@@ -93,6 +95,8 @@ fn setup(global: Global, env: Environment, secrets: Secrets, console: &Arc<Conso
         folders: Folders::of_user()?,
         secrets,
         events: Events::to(move |event| listener.on(event)),
-        ask: console.can_ask().then(|| Arc::new(move |question: &str| asker.ask(question)) as _),
+        ask: console
+            .can_ask()
+            .then(|| Arc::new(move |question: &str, answers: &[&'static str]| asker.ask(question, answers)) as _),
     })
 }

@@ -10,7 +10,10 @@ use crate::{Error, Result};
 
 pub const MAX_BYTES: u64 = 1 << 20;
 
-const TABLES: [&str; 9] = ["forge", "bots", "checks", "fix", "verify", "guard", "llm", "agent", "plugins"];
+const TABLES: &[&str] = &[
+    "forge", "bots", "checks", "wait", "fix", "commit", "stacked", "run", "event", "merge", "notify", "verify",
+    "guard", "llm", "agent", "plugins",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trust {

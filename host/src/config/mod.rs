@@ -5,12 +5,14 @@ mod schema;
 #[cfg(test)]
 mod tests;
 mod trust;
+mod workflow;
 
 use serde::Deserialize;
 use toml::{Table, Value};
 
 pub use layer::{Layer, MAX_BYTES, Trust, nearest};
 pub use schema::*;
+pub use workflow::*;
 
 use crate::{Error, Result};
 
@@ -62,5 +64,5 @@ fn check(config: &Config) -> Result<()> {
             .hint(r#"Give each as a list of words, such as commands = [["make", "check"]]."#));
     }
     crate::glob::Globs::new(&config.guard.paths).map_err(|error| Error::usage(format!("guard.paths: {error}")))?;
-    Ok(())
+    crate::deliver::check_templates(config)
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
 
+use super::{CommitConfig, EventConfig, MergeConfig, NotifyConfig, RunConfig, StackedConfig, WaitConfig};
 use crate::model::{Category, Severity, named};
 
 #[derive(Debug, Clone, Deserialize)]
@@ -15,7 +16,14 @@ pub struct Config {
     pub forge: ForgeConfig,
     pub bots: BotsConfig,
     pub checks: ChecksConfig,
+    pub wait: WaitConfig,
     pub fix: FixConfig,
+    pub commit: CommitConfig,
+    pub stacked: StackedConfig,
+    pub run: RunConfig,
+    pub event: EventConfig,
+    pub merge: MergeConfig,
+    pub notify: NotifyConfig,
     pub verify: VerifyConfig,
     pub guard: GuardConfig,
     pub llm: LlmConfig,
@@ -31,6 +39,14 @@ impl Default for Config {
             bots: BotsConfig::default(),
             checks: ChecksConfig::default(),
             fix: FixConfig::default(),
+            wait: WaitConfig::default(),
+            commit: CommitConfig::default(),
+            stacked: StackedConfig::default(),
+            run: RunConfig::default(),
+            event: EventConfig::default(),
+            merge: MergeConfig::default(),
+            notify: NotifyConfig::default(),
+
             verify: VerifyConfig::default(),
             guard: GuardConfig::default(),
             llm: LlmConfig::default(),
@@ -117,9 +133,10 @@ impl Default for FixConfig {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Delivery {
     Push,
+    Stacked,
     Local,
 }
-named!(Delivery { Push = "push", Local = "local" });
+named!(Delivery { Push = "push", Stacked = "stacked", Local = "local" });
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -277,7 +294,7 @@ pub enum Capability {
 }
 named!(Capability { Workspace = "workspace", Llm = "llm", Agent = "agent" });
 
-fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
+pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = String::deserialize(deserializer)?;
     let parsed = text.to_lowercase().parse::<jiff::SignedDuration>().ok().and_then(|span| span.try_into().ok());
     parsed.filter(|duration| *duration <= Duration::from_hours(24 * 365)).ok_or_else(|| {

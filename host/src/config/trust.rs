@@ -9,7 +9,8 @@ use crate::{Error, Result};
 
 const USER_ONLY_TABLES: [&str; 3] = ["forge", "llm", "agent"];
 
-const USER_ONLY_KEYS: [(&str, &[&str]); 2] = [
+const USER_ONLY_KEYS: [(&str, &[&str]); 3] = [
+    ("notify", &["webhook_url"]),
     ("bots", &["people", "accounts"]),
     ("verify", &["confine", "network", "env", "read", "ports", "fetch_env", "fetch_read"]),
 ];

@@ -2,11 +2,15 @@
 
 mod on_forge;
 mod saved;
+mod stack;
+mod tell;
 
 use std::collections::HashMap;
 
-pub use on_forge::fix_pull;
+pub use on_forge::{fix_pull, try_round};
 pub use saved::{fix_saved, saved_findings};
+pub use stack::is_stacked;
+pub use tell::catch_up;
 
 use crate::Result;
 use crate::git::{Head, Oid};
@@ -20,27 +24,34 @@ pub struct Fixed {
     pub findings: Vec<Finding>,
     pub landed: Vec<Landed>,
     pub delivered: Option<Delivered>,
+    /// Why verified fixes could not go to a fork, and only the patch is left.
+    pub refusal: Option<String>,
     /// What lands, for `git apply`.
     pub patch: Vec<u8>,
     pub gates: Vec<Gate>,
     pub gate_runs: u32,
     /// For each finding whose fix failed, by position: the end of the gate's output.
     pub failures: HashMap<usize, String>,
+    /// The positions of the findings that a guardrail stopped.
+    pub guarded: Vec<usize>,
 }
 
 pub struct Delivered {
     pub commit: Oid,
     pub branch: String,
+    /// The URL of the stacked pull request that holds it.
+    pub stack: Option<String>,
 }
 
 impl Fixed {
-    fn new(head: &Head, mended: Mended, findings: Vec<Finding>, delivered: Option<Delivered>) -> Result<Self> {
-        let Mended { tree, landed, gates, gate_runs, failures } = mended;
-        Ok(Self { findings, landed, delivered, patch: head.store.patch(head.tree, tree)?, gates, gate_runs, failures })
+    fn new(head: &Head, mended: Mended, findings: Vec<Finding>) -> Result<Self> {
+        let Mended { tree, landed, gates, gate_runs, failures, guarded } = mended;
+        let patch = head.store.patch(head.tree, tree)?;
+        Ok(Self { findings, landed, delivered: None, refusal: None, patch, gates, gate_runs, failures, guarded })
     }
 
-    /// Every finding is closed, or has a verified fix.
+    /// Every finding is closed, or has a verified fix that has gone where it should.
     pub fn is_complete(&self) -> bool {
-        self.findings.iter().all(|finding| !finding.outcome.remains() || finding.outcome == Outcome::Proposed)
+        self.refusal.is_none() && self.findings.iter().all(|f| !f.outcome.remains() || f.outcome == Outcome::Proposed)
     }
 }

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Delivered, Fixed};
+use crate::Result;
 use crate::anchor::Locator;
+use crate::deliver::Parcel;
 use crate::model::{Comment, Finding};
 use crate::parse::{Claims, Parsed};
 use crate::report::Ledger;
@@ -11,7 +13,6 @@ use crate::round::{self, Mode, Options, Subject};
 use crate::session::Session;
 use crate::triage::{self, Evidence};
 use crate::verify::{Scope, Unconfined};
-use crate::{Result, deliver};
 
 /// Needs no repository. A saved file cannot show who has write access, so no person's comment counts.
 pub fn saved_findings(session: &Session, comments: &[Comment]) -> Vec<Finding> {
@@ -30,7 +31,7 @@ pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unc
     let mut findings = saved_findings(session, comments);
     let mut locator = Locator::new(&head, &findings);
     let mut ledger = Ledger::default();
-    triage::recover_fixes(&mut ledger, &head, &locator, &findings, false);
+    triage::recover_fixes(&mut ledger, &head, &mut locator, &findings, false);
     let evidence = Evidence { head: &head.commit.to_string(), ledger: &ledger, bots: &[], may_resolve: &|_| true };
     let standing = evidence.settle(&mut findings, Some(&mut locator));
 
@@ -40,8 +41,9 @@ pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unc
     let mut delivered = None;
     if options.mode == Mode::Deliver && !mended.landed.is_empty() {
         let from = clone.info.branch.as_ref().map_or("detached", |branch| &branch.name);
-        let (branch, commit) = deliver::to_local_branch(clone, from, &head, &mended, &findings)?;
-        delivered = Some(Delivered { commit, branch });
+        let parcel = Parcel { config: &session.config, pull: None, head: &head, mended: &mended, findings: &findings };
+        let (branch, commit) = parcel.to_local_branch(clone, from)?;
+        delivered = Some(Delivered { commit, branch, stack: None });
     }
-    Fixed::new(&head, mended, findings, delivered)
+    Ok(Fixed { delivered, ..Fixed::new(&head, mended, findings)? })
 }

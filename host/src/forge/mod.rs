@@ -14,7 +14,8 @@ pub use remote::remote_repository;
 use secrecy::SecretString;
 
 use crate::Result;
-use crate::model::{Account, BranchRules, Check, Pull, Snapshot};
+use crate::config::MergeMethod;
+use crate::model::{Account, Branch, BranchRules, Check, Diagnostic, Pull, Snapshot};
 
 /// One repository on one forge.
 ///
@@ -44,6 +45,25 @@ pub trait Forge: Send + Sync {
 
     fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()>;
 
+    /// Adds or removes a label. Where a forge has none, it does nothing.
+    fn set_label(&self, pull: &Pull, name: &str, is_present: bool) -> Result<()>;
+
+    /// Merges exactly the head that `pull` names.
+    fn merge(&self, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge>;
+
+    /// The cheapest look that tells whether a pull request, its feedback or its checks have changed.
+    fn pulse(&self, number: u64) -> Result<Pulse>;
+
+    /// What a failed check says went wrong.
+    fn check_report(&self, check: &Check) -> Result<CheckReport>;
+
+    fn default_branch(&self) -> Result<Branch>;
+
+    /// The open pull requests, or only those from one branch of one repository, given as `owner/name`.
+    fn open_pulls(&self, from: Option<(&str, &str)>) -> Result<Vec<PullSummary>>;
+
+    fn create_pull(&self, new: &NewPull) -> Result<()>;
+
     /// The most characters that a comment may hold.
     fn body_limit(&self) -> usize;
 
@@ -58,6 +78,53 @@ pub trait Forge: Send + Sync {
 pub struct Reply {
     pub thread_id: String,
     pub body: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Merge {
+    Done,
+    /// It is in a merge queue, or the forge is still at it.
+    Queued,
+    /// The forge's reason: the head has moved, or a rule is not met.
+    Refused(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Pulse {
+    /// Equal digests mean that nothing has changed.
+    pub digest: String,
+    /// Such a look spends none of the rate limit while nothing changes.
+    pub is_free: bool,
+    /// The requests left, and when there will be more, if the forge says.
+    pub quota: Option<(u64, jiff::Timestamp)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct CheckReport {
+    pub annotations: Vec<Diagnostic>,
+    /// The job's log, or its end; empty if there is none to be had.
+    pub log: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PullSummary {
+    pub number: u64,
+    pub url: String,
+    pub draft: bool,
+    pub head_branch: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewPull {
+    pub title: String,
+    pub description: String,
+    /// As `owner/name`.
+    pub head_repository: String,
+    pub head_branch: String,
+    pub base_branch: String,
+    pub reviewers: Vec<String>,
+    /// Where the forge can do that by itself.
+    pub delete_branch_on_merge: bool,
 }
 
 /// What the user's clone says about where it came from.

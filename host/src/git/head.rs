@@ -61,6 +61,11 @@ impl Head {
         Self { tree, paths: OnceLock::new(), ..self }
     }
 
+    /// Another commit of the same pull request.
+    pub fn at(&self, commit: Oid) -> Result<Self> {
+        Self::new(Arc::clone(&self.store), commit, self.fork_point)
+    }
+
     fn resolve(&self, commit: &str) -> Option<Oid> {
         self.commits.get(commit.into(), || self.store.commit(commit))
     }
@@ -153,7 +158,7 @@ impl Head {
         changes().unwrap_or_default()
     }
 
-    /// The pull request's own line of commits, newest first.
+    /// The head and its first parents, newest first.
     pub fn history(&self) -> Vec<PastCommit> {
         let repository = self.store.repository();
         let line = std::iter::successors(repository.find_commit(self.commit).ok(), |commit| commit.parent(0).ok());
@@ -161,7 +166,7 @@ impl Head {
             let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
             Some(PastCommit { id: commit.id().to_string(), parent: commit.parent_id(0).ok()?.to_string(), message })
         };
-        line.take_while(|commit| Some(commit.id()) != self.fork_point).take(MAX_HISTORY).filter_map(past).collect()
+        line.take(MAX_HISTORY).filter_map(past).collect()
     }
 }
 

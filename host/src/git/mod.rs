@@ -5,6 +5,7 @@
 mod checkout;
 mod clone;
 mod head;
+mod merge;
 mod program;
 mod store;
 mod transport;
@@ -13,5 +14,6 @@ pub use checkout::Checkout;
 pub use clone::UserClone;
 pub use git2::Oid;
 pub use head::{Head, PastCommit};
+pub use merge::Conflict;
 pub use store::Store;
 pub use transport::{Endpoint, Pushed};

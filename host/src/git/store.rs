@@ -120,18 +120,28 @@ impl Store {
         Ok(patch)
     }
 
-    /// Commits as the user, signing if they sign. With no identity set, as in CI, the author is prmend.
-    pub fn make_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+    /// Git as the user or, with no identity set, as in CI, as prmend.
+    fn git_with_identity(&self) -> Result<Git> {
         let settings = self.user_settings()?;
-        let setting = |name: &str| settings.iter().rev().find(|(key, _)| key == name).map(|(_, value)| value.as_str());
         let fallback = [("user.name", "prmend"), ("user.email", "prmend@localhost")];
-        let missing = fallback.into_iter().filter(|(key, _)| setting(key).is_none());
-        let signs = setting("commit.gpgsign").is_some_and(|value| git2::Config::parse_bool(value) == Ok(true));
+        let missing = fallback.into_iter().filter(|(name, _)| settings.iter().all(|(key, _)| key != name));
+        Ok(self.git()?.settings(missing.map(|(key, value)| (key.into(), value.into()))))
+    }
+
+    /// Who commits, as `Name <address>`.
+    pub fn committer(&self) -> Result<String> {
+        let stamped = self.git_with_identity()?.run("find your git identity", ["var", "GIT_COMMITTER_IDENT"])?;
+        Ok(stamped.split_inclusive('>').next().unwrap_or_default().into())
+    }
+
+    /// Commits as the user, signing if they sign.
+    pub fn make_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
+        let signing = self.user_settings()?.iter().rfind(|(key, _)| key == "commit.gpgsign");
+        let signs = signing.is_some_and(|(_, value)| git2::Config::parse_bool(value.as_str()) == Ok(true));
         let mut args = vec!["commit-tree".into(), tree.to_string()];
         args.extend(parents.iter().flat_map(|parent| ["-p".into(), parent.to_string()]));
         args.extend(signs.then(|| "-S".into()));
-        let git = self.git()?.settings(missing.map(|(key, value)| (key.into(), value.into())));
-        git.input(message).run("commit", args)?.parse().could_not("commit")
+        self.git_with_identity()?.input(message).run("commit", args)?.parse().could_not("commit")
     }
 
     /// The objects that a commit adds to its parents'.

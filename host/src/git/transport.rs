@@ -66,12 +66,30 @@ impl Store {
         }
     }
 
+    /// The branches whose names start with `prefix`, and where each is now.
+    pub fn remote_branches(&self, endpoint: &Endpoint, prefix: &str) -> Result<Vec<(String, Oid)>> {
+        let pattern = format!("refs/heads/{prefix}*");
+        let listing =
+            self.git_at(endpoint)?.run(&format!("look up {prefix}"), ["ls-remote", "--heads", REMOTE, &pattern])?;
+        let branch = |line: &str| {
+            let (id, name) = line.split_once("\trefs/heads/").filter(|(_, name)| name.starts_with(prefix))?;
+            Some((name.into(), id.parse().ok()?))
+        };
+        Ok(listing.lines().filter_map(branch).collect())
+    }
+
     /// Where a branch is now, if it exists.
     pub fn remote_tip(&self, endpoint: &Endpoint, branch: &str) -> Result<Option<Oid>> {
-        let name = format!("refs/heads/{branch}");
-        let listing = self.git_at(endpoint)?.run(&format!("look up {branch}"), ["ls-remote", REMOTE, &name])?;
-        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(refs.find(|(_, found)| *found == name).and_then(|(id, _)| id.parse().ok()))
+        Ok(self.remote_branches(endpoint, branch)?.into_iter().find(|(name, _)| name == branch).map(|(_, tip)| tip))
+    }
+
+    /// Deletes a branch, only if it is still at `expected`.
+    pub fn delete_branch(&self, endpoint: &Endpoint, branch: &str, expected: Oid) -> Result<()> {
+        let (lease, refspec) =
+            (format!("--force-with-lease=refs/heads/{branch}:{expected}"), format!(":refs/heads/{branch}"));
+        self.git_at(endpoint)?
+            .run(&format!("delete {branch}"), ["push", "--quiet", "--no-verify", &lease, REMOTE, &refspec])
+            .map(drop)
     }
 
     /// Moves `branch` to `commit`, only if it is at `expected`; with `None`, only if it does not exist.

@@ -207,3 +207,6 @@ pub fn find_by_id(findings: &[Finding], prefix: &str) -> crate::Result<usize> {
         _ => Err(crate::Error::usage(format!("several findings' ids start with {prefix}")).hint("Give more digits.")),
     }
 }
+
+/// The bot of findings that come from failed checks.
+pub const CI_BOT: &str = "ci";

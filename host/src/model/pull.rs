@@ -86,6 +86,8 @@ pub struct Reaction {
 /// The latest result of a check run, a commit status or a workflow that has yet to start any.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Check {
+    /// What the forge needs to find its log and annotations; `None` if it has neither.
+    pub id: Option<String>,
     pub name: String,
     pub state: CheckState,
     /// Its title and summary, or its description.

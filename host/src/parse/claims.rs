@@ -1,11 +1,17 @@
 //! Which parser reads which comment. Trust begins here: a comment that none claims is never read.
 
 use crate::config::BotsConfig;
-use crate::model::{Account, AccountKind, Check, Comment};
+use crate::model::{Account, AccountKind, Check, Comment, CommentKind};
 use crate::plugin::{Kind, Origin, Plugin, Plugins};
 
-/// Opens every comment that prmend writes.
+/// Opens every comment that prmend writes, or its last line where a bot must see its command first.
 pub const OWN_MARKER: &str = "<!-- prmend:";
+
+pub fn is_own(comment: &Comment) -> bool {
+    let last_line = || comment.body.trim_end().rsplit('\n').next().unwrap_or_default();
+    comment.body.starts_with(OWN_MARKER)
+        || comment.kind == CommentKind::Conversation && last_line().starts_with(OWN_MARKER)
+}
 
 pub struct Claims<'a> {
     parsers: Vec<&'a Plugin>,
@@ -35,7 +41,7 @@ impl<'a> Claims<'a> {
 
     /// The position in [`Self::parsers`] of the one that reads this comment.
     pub fn reader(&self, comment: &Comment) -> Option<usize> {
-        if comment.body.starts_with(OWN_MARKER) {
+        if is_own(comment) {
             return None;
         }
         let is_marked = |parser: &Plugin| {

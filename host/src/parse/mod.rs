@@ -38,7 +38,7 @@ pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], event
         match claims.reader(comment) {
             Some(_) if comment.kind != CommentKind::Inline && comment.body.trim().is_empty() => {}
             Some(reader) => shares[reader].push(comment),
-            None if comment.author.kind == AccountKind::App && !comment.body.starts_with(OWN_MARKER) => {
+            None if comment.author.kind == AccountKind::App && !claims::is_own(comment) => {
                 unclaimed.extend(claims.line_to_add(&comment.author).map(|line| (&comment.author.login, line)));
             }
             None => {}

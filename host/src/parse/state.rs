@@ -43,7 +43,7 @@ pub fn bot_states(snapshot: &Snapshot, checks: &[Check], claims: &Claims, faults
                 faults.extend((!faults.contains(&fault)).then_some(fault));
                 wit::ReviewState { progress: Progress::Failed("its parser failed".into()), request: None }
             });
-            let wit::ReviewState { progress, request } = state;
+            let (progress, request) = (state.progress, state.request.filter(|request| is_request(request)));
             states.push(BotState { bot, progress, request, required, seen, has_completion_signal });
         }
     }
@@ -78,4 +78,14 @@ fn activity(index: usize, parser: &Plugin, snapshot: &Snapshot, checks: &[Check]
             })
             .collect(),
     }
+}
+
+/// We post it under the user's name, so it may be a few plain words and no more.
+fn is_request(text: &str) -> bool {
+    let is_plain =
+        |word: &str| word.trim_start_matches(['@', '/']).chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    // A forge has slash commands of its own, such as `/merge`, which act with the user's rights.
+    text.split(' ').count() <= 4
+        && text.split(' ').all(is_plain)
+        && (!text.starts_with('/') || text.ends_with("review"))
 }

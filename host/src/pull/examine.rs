@@ -64,7 +64,7 @@ impl PullRequest {
             fetched => fetched.and_then(|head| head.map_err(|error| faults.push(error)).ok()),
         };
         let mut locator = head.as_deref().map(|head| Locator::new(head, &findings));
-        if let Some((head, locator)) = head.as_deref().zip(locator.as_ref()) {
+        if let Some((head, locator)) = head.as_deref().zip(locator.as_mut()) {
             triage::recover_fixes(&mut ledger, head, locator, &findings, pull.from_fork);
         }
         let standing = evidence(&ledger).settle(&mut findings, locator.as_mut());

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 pub use examine::Examination;
 
-use crate::Result;
 use crate::config::FILE_NAME;
 use crate::event::Events;
-use crate::forge::{self, Forge};
+use crate::forge::{self, Forge, NewPull, PullSummary};
 use crate::model::{Account, AccountKind, Pull, Snapshot};
 use crate::session::{Session, Setup};
+use crate::{Error, Result};
 
 pub struct PullRequest {
     pub session: Session,
@@ -22,16 +22,43 @@ pub struct PullRequest {
 
 /// The forge and the number that a number, a URL or a branch stands for.
 pub fn connect(setup: &Setup, reference: Option<&str>) -> Result<(Arc<dyn Forge>, u64)> {
-    let remotes = setup.clone.as_ref().map(|clone| clone.info.clone()).unwrap_or_default();
-    let (forge, number) = forge::connect(reference, &setup.config(None)?.forge, &remotes, &setup.env, &setup.secrets)?;
+    let (forge, number) =
+        forge::connect(reference, &setup.config(None)?.forge, &setup.remotes(), &setup.env, &setup.secrets)?;
     setup.events.stage(format!("Reading pull request {number}"));
     Ok((forge.into(), number))
 }
 
+/// The repository of the CI job, or else of the clone.
+pub fn connect_repository(setup: &Setup) -> Result<Arc<dyn Forge>> {
+    Ok(forge::open(&setup.config(None)?.forge, &setup.remotes(), &setup.env, &setup.secrets)?.into())
+}
+
+/// Opens a pull request, unless its branch has one. An error may come after it has opened, so look again.
+pub fn create(forge: &dyn Forge, events: &Events, new: &NewPull) -> Result<PullSummary> {
+    let find = || forge.open_pulls(Some((&new.head_repository, &new.head_branch))).map(|mut found| found.pop());
+    if let Some(found) = find()? {
+        return Ok(found);
+    }
+    events.stage(format!("Opening a pull request from {}", new.head_branch));
+    match (forge.create_pull(new), find()?) {
+        (created, Some(found)) => {
+            created.unwrap_or_else(|error| events.warn(format!("{} is open, but: {}", found.url, error.cause)));
+            Ok(found)
+        }
+        (Err(error), None) => Err(error),
+        (Ok(()), None) => Err(Error::outside("the forge does not list the new pull request yet").hint("Run again.")),
+    }
+}
+
 impl PullRequest {
     /// Also gives the first reading.
-    pub fn open(mut setup: Setup, reference: Option<&str>) -> Result<(Self, Snapshot)> {
+    pub fn open(setup: Setup, reference: Option<&str>) -> Result<(Self, Snapshot)> {
         let (forge, number) = connect(&setup, reference)?;
+        Self::on(setup, forge, number)
+    }
+
+    /// As [`Self::open`], on a forge that is connected already.
+    pub fn on(mut setup: Setup, forge: Arc<dyn Forge>, number: u64) -> Result<(Self, Snapshot)> {
         let (snapshot, settings) = crate::both(|| forge.snapshot(number), || forge.default_branch_file(FILE_NAME));
         let snapshot = snapshot?;
 

@@ -10,7 +10,7 @@ use crate::{Error, Result, digest};
 /// Only at the very start of a comment, where no quoted text can be.
 const OPENING: &str = "<!-- prmend:report ";
 const HEADING: &str = "## prmend\n";
-const CUT_NOTE: &str = "\n_The rest was cut to fit this comment's limit._\n";
+const LEAST_ROOM: usize = 200;
 
 /// The state in a pull request's report comments.
 pub struct Reports<'a> {
@@ -64,11 +64,12 @@ pub fn publish(pull: &PullRequest, snapshot: &Snapshot, ledger: &Ledger, section
     let sections = if is_new { format!("{marker}\n{section}\n{earlier}") } else { earlier.into() };
 
     let state = format!("{OPENING}{} -->\n{HEADING}", ledger.encode().could_not("encode the report's state")?);
-    let room = pull.forge.body_limit().checked_sub(state.len() + CUT_NOTE.len()).ok_or_else(|| {
-        Error::outside("prmend's state no longer fits in one comment")
-            .hint("Split this pull request into smaller ones.")
-    })?;
-    let body = state + fit(&sections, room).trim_end();
+    let room =
+        pull.forge.body_limit().checked_sub(state.len()).filter(|room| *room >= LEAST_ROOM).ok_or_else(|| {
+            Error::outside("prmend's state no longer fits in one comment")
+                .hint("Split this pull request into smaller ones.")
+        })?;
+    let body = state + crate::text::fit(&sections, room).trim_end();
     match own {
         Some(own) if own.body.trim_end() == body => Ok(()),
         Some(own) => pull.forge.edit_comment(&snapshot.pull, &own.id, &body),
@@ -76,24 +77,9 @@ pub fn publish(pull: &PullRequest, snapshot: &Snapshot, ledger: &Ledger, section
     }
 }
 
-/// Whole lines only, so that a cut cannot leave an escape or a marker open.
-fn fit(text: &str, room: usize) -> String {
-    if text.len() <= room {
-        return text.into();
-    }
-    let kept = crate::text::head(text, room);
-    format!("{}{CUT_NOTE}", &kept[..kept.rfind('\n').map_or(0, |at| at + 1)])
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_cut_keeps_whole_lines_and_says_so() {
-        assert_eq!(fit("new\nolder\n", 10), "new\nolder\n");
-        assert_eq!(fit("new\nolder\n", 9), format!("new\n{CUT_NOTE}"));
-    }
 
     #[test]
     fn state_counts_only_at_the_start_of_a_comment() {

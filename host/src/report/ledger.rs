@@ -28,6 +28,14 @@ pub struct Ledger {
     /// The fixes whose threads have had their reply and been resolved, which is never done twice.
     pub answered: BTreeSet<String>,
     pub dismissals: BTreeMap<String, Dismissal>,
+    /// Fixes that wait in a stacked pull request. They move to `fixes` once they are in the head.
+    pub proposals: BTreeMap<String, FixRecord>,
+    /// By branch: the URL of each stacked pull request that was opened.
+    pub stacks: BTreeMap<String, String>,
+    /// By head: the attempts that CI events have begun.
+    pub attempts: BTreeMap<String, u32>,
+    /// By the last commit that a person pushed.
+    pub escalations: BTreeMap<String, Escalation>,
     /// By head, then by id: how the last round left the findings that it did not fix.
     tries: BTreeMap<String, BTreeMap<String, Try>>,
 }
@@ -57,6 +65,16 @@ pub struct Try {
     pub reason: String,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Escalation {
+    /// The heads on which it has been reported.
+    pub heads: BTreeSet<String>,
+    /// We added the label, so we may remove it.
+    pub set_label: bool,
+    /// We have removed it.
+    pub is_over: bool,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Unreadable {
     Newer,
@@ -71,11 +89,17 @@ impl Ledger {
             self.record_fix(id, fix);
         }
         self.answered.extend(other.answered);
-        for (id, dismissal) in other.dismissals {
-            self.dismissals.entry(id).or_insert(dismissal);
+        add_missing(&mut self.dismissals, other.dismissals);
+        add_missing(&mut self.proposals, other.proposals);
+        add_missing(&mut self.stacks, other.stacks);
+        add_missing(&mut self.tries, other.tries);
+        for (head, attempts) in other.attempts {
+            self.attempts.entry(head).and_modify(|own| *own = attempts.max(*own)).or_insert(attempts);
         }
-        for (head, tries) in other.tries {
-            self.tries.entry(head).or_insert(tries);
+        for (commit, theirs) in other.escalations {
+            let own = self.escalations.entry(commit).or_default();
+            own.heads.extend(theirs.heads);
+            (own.set_label, own.is_over) = (own.set_label || theirs.set_label, own.is_over || theirs.is_over);
         }
     }
 
@@ -83,6 +107,11 @@ impl Ledger {
         if self.fixes.get(&id).is_none_or(|known| known.partial && !fix.partial) {
             self.fixes.insert(id, fix);
         }
+    }
+
+    /// The URL of the newest stacked pull request. Their branches' names end in the time.
+    pub fn latest_stack(&self) -> Option<&str> {
+        self.stacks.values().next_back().map(String::as_str)
     }
 
     pub fn try_at(&self, head: &str, id: &str) -> Option<&Try> {
@@ -120,4 +149,9 @@ impl Ledger {
             _ => Err(Unreadable::Damaged),
         }
     }
+}
+
+fn add_missing<V>(own: &mut BTreeMap<String, V>, mut others: BTreeMap<String, V>) {
+    others.append(own);
+    *own = others;
 }

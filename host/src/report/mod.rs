@@ -5,12 +5,14 @@
 mod comment;
 mod ledger;
 mod replies;
+mod requests;
 mod section;
 
-pub use comment::{Reports, publish};
-pub use ledger::{Dismissal, FixRecord, Ledger};
+pub use comment::Reports;
+pub use ledger::{Dismissal, Escalation, FixRecord, Ledger};
 pub use replies::answer;
-pub use section::{RoundSummary, dismissal_section, round_section};
+pub use requests::{ask_for_review, bots_asked};
+pub use section::{RoundSummary, dismissal_section, escalation_section, round_section};
 
 use crate::Result;
 use crate::model::Snapshot;
@@ -24,7 +26,13 @@ pub fn write_carefully(
 ) -> Result<()> {
     write(fresh).or_else(|error| {
         pull.events().debug(format!("reading again after: {error}"));
-        *fresh = pull.snapshot()?;
+        *fresh = pull.forge.snapshot(fresh.pull.number)?;
         write(fresh)
     })
+}
+
+/// Writes the state and a section of the report.
+pub fn record(pull: &PullRequest, fresh: &mut Snapshot, ledger: &Ledger, section: &str) -> Result<()> {
+    let section = pull.session.setup.secrets.redact(section);
+    write_carefully(pull, fresh, |snapshot| comment::publish(pull, snapshot, ledger, &section))
 }

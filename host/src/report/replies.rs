@@ -66,6 +66,7 @@ fn words(finding: &Finding, source: &Source, ledger: &Ledger, output: Option<&St
     Some(match (finding.outcome, fix) {
         (Outcome::Fixed, Some(fix)) => format!("Fixed in {}.", fix.commit),
         (Outcome::Manual, Some(fix)) if fix.partial => format!("Partly fixed in {}: {reason}.", fix.commit),
+        (Outcome::Proposed, _) => format!("A verified fix waits in {}.", ledger.latest_stack()?),
         (Outcome::Declined, _) => format!("Not changed: {reason}."),
         (Outcome::Dismissed, _) => format!("Closed: {reason}."),
         (Outcome::Failed, _) => {

@@ -2,6 +2,7 @@
 
 use crate::model::{Finding, Outcome, short_commit};
 use crate::parse::BotState;
+use crate::status::Status;
 use crate::text::{self, markdown};
 use crate::verify::Gate;
 
@@ -12,6 +13,8 @@ pub struct RoundSummary<'a> {
     pub number: u32,
     pub examined: &'a str,
     pub commit: Option<&'a str>,
+    /// The stacked pull request that holds the commit, if it is not in the head.
+    pub stack: Option<&'a str>,
     pub gates: &'a [Gate],
     pub gate_runs: u32,
     /// Without those that an earlier round reported as fixed.
@@ -20,17 +23,22 @@ pub struct RoundSummary<'a> {
 }
 
 pub fn round_section(round: &RoundSummary) -> String {
-    let result = round.commit.map_or("nothing pushed".into(), |commit| format!("pushed {commit}"));
+    let result = match (round.commit, round.stack) {
+        (Some(commit), Some(url)) => format!("proposed {commit} in {url}"),
+        (Some(commit), None) => format!("pushed {commit}"),
+        (None, _) => "nothing pushed".into(),
+    };
     let mut section = format!("### Round {} on {}: {result}\n", round.number, short_commit(round.examined));
     if !round.gates.is_empty() {
         let gates: Vec<_> =
             round.gates.iter().map(|gate| markdown(&format!("`{}` {}", gate.name, gate.status), 200)).collect();
         section += &format!("\nGates: {}; {}.\n", gates.join(", "), text::count(round.gate_runs as usize, "run"));
     }
-    let groups: [(&str, &[Outcome]); 4] = [
+    let groups: [(&str, &[Outcome]); 5] = [
         ("Fixed", &[Outcome::Fixed]),
+        ("Proposed", &[Outcome::Proposed]),
         ("Needs a person", &[Outcome::Manual, Outcome::Failed, Outcome::Declined]),
-        ("Still open", &[Outcome::Open, Outcome::Proposed]),
+        ("Still open", &[Outcome::Open]),
         ("Skipped", &[Outcome::Skipped]),
     ];
     for (heading, outcomes) in groups {
@@ -48,6 +56,29 @@ pub fn round_section(round: &RoundSummary) -> String {
 
 pub fn dismissal_section(findings: &[&Finding]) -> String {
     format!("### A person's decision\n{}", list("Dismissed", findings))
+}
+
+/// `outputs` are the last words of the gates and checks that failed.
+pub fn escalation_section(status: &Status, why: &str, next_step: &str, outputs: &[String]) -> String {
+    const OUTPUTS_SHOWN: usize = 3;
+    let head = short_commit(&status.exam.snapshot.pull.head.commit);
+    let mut section = format!("### Stopped on {head}: a person is needed\n\nWhy: {}.\n\n", markdown(why, 4000));
+    for blocker in status.blockers.iter().take(MAX_LISTED) {
+        section += &format!(
+            "- {}: {}. To clear it: {}.\n",
+            blocker.kind,
+            markdown(&blocker.detail, 600),
+            markdown(&blocker.remedy, 600)
+        );
+    }
+    section += &list(
+        "Remaining",
+        &status.exam.findings.iter().filter(|finding| finding.outcome.remains()).collect::<Vec<_>>(),
+    );
+    for output in outputs.iter().filter(|output| !output.trim().is_empty()).take(OUTPUTS_SHOWN) {
+        section += &format!("\n{}", text::fenced(text::tail(output, 1500)));
+    }
+    section + &format!("\nNext step: {}.\n", markdown(next_step, 600))
 }
 
 fn list(heading: &str, findings: &[&Finding]) -> String {

@@ -29,6 +29,7 @@ pub struct Case<'f> {
     /// A guardrail's doubt that did not stop it, since a person approved it or will review it.
     pub flag: Option<String>,
     pub has_failed_gates: bool,
+    pub is_guarded: bool,
     doubts_are_lifted: bool,
 }
 
@@ -43,6 +44,7 @@ impl<'f> Case<'f> {
             attempts,
             flag: None,
             has_failed_gates: false,
+            is_guarded: false,
             doubts_are_lifted: is_approved,
         }
     }
@@ -69,12 +71,18 @@ impl<'f> Case<'f> {
         self.progress = Progress::Ended;
     }
 
+    /// A guardrail stops it.
+    pub fn stop(&mut self, reason: String) {
+        self.is_guarded = true;
+        self.end(Outcome::Manual, reason);
+    }
+
     /// Ends it before any fixer is asked, if the guardrails would refuse every fix.
     pub fn screen(&mut self, guard: &Guard, is_reviewed_anyway: bool) {
         self.doubts_are_lifted |= is_reviewed_anyway;
         let path = self.finding.path();
         if let Some(reason) = path.and_then(|path| guard.forbids(path)) {
-            self.end(Outcome::Manual, reason);
+            self.stop(reason);
         } else if let (Some(path), None) = (path, &self.placed.path) {
             self.end(Outcome::Manual, format!("{path} is not in the head. If the finding is moot, dismiss it"));
         } else {
@@ -87,7 +95,7 @@ impl<'f> Case<'f> {
             Some(doubt) if self.doubts_are_lifted => drop(self.flag.get_or_insert(doubt)),
             Some(doubt) => {
                 let id = self.finding.id();
-                self.end(Outcome::Manual, format!("{doubt}, so a person decides: fix it, or pass `--approve {id}`"));
+                self.stop(format!("{doubt}, so a person decides: fix it, or pass `--approve {id}`"));
             }
             None => {}
         }
@@ -95,7 +103,7 @@ impl<'f> Case<'f> {
 
     pub fn admit(&mut self, refusal: Option<String>, guard: &Guard, plan: &Plan) {
         match (std::mem::replace(&mut self.progress, Progress::Ended), refusal) {
-            (_, Some(reason)) => self.end(Outcome::Manual, reason),
+            (_, Some(reason)) => self.stop(reason),
             (Progress::Offered(fix), None) => {
                 let doubt = guard.doubts_fix(self.finding, &fix, plan);
                 self.progress = Progress::Admitted(fix);

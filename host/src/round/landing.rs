@@ -20,6 +20,8 @@ pub struct Mended {
     pub gate_runs: u32,
     /// For each finding whose fix failed, by position: the end of the gate's output.
     pub failures: HashMap<usize, String>,
+    /// The positions of the findings that a guardrail stopped.
+    pub guarded: Vec<usize>,
 }
 
 /// A finding whose fix is in the tree.
@@ -27,6 +29,8 @@ pub struct Landed {
     /// Its position among the findings.
     pub finding: usize,
     pub fixer: String,
+    pub summary: String,
+    pub paths: Vec<String>,
     pub attempts: usize,
     pub trace: Trace,
     /// Some ranges that the finding names are still to be done.
@@ -35,7 +39,14 @@ pub struct Landed {
 
 impl Mended {
     pub fn nothing(head: &Head) -> Self {
-        Self { tree: head.tree, landed: Vec::new(), gates: Vec::new(), gate_runs: 0, failures: HashMap::new() }
+        Self {
+            tree: head.tree,
+            landed: Vec::new(),
+            gates: Vec::new(),
+            gate_runs: 0,
+            failures: HashMap::new(),
+            guarded: Vec::new(),
+        }
     }
 }
 
@@ -66,7 +77,8 @@ pub fn land(
         is_whole &= !case.has_failed_gates || matches!(case.progress, Progress::Verified(_));
     }
 
-    let mut mended = Mended { gate_runs, ..Mended::nothing(head) };
+    let guarded = cases.iter().filter(|case| case.is_guarded).map(|case| case.index).collect();
+    let mut mended = Mended { gate_runs, guarded, ..Mended::nothing(head) };
     let passed = passed.filter(|_| is_whole || !config.atomic);
     let mut windows = HashMap::new();
     for mut case in cases {
@@ -83,7 +95,8 @@ pub fn land(
                 let trace = Trace::new(splice, &head.file(&splice.path).unwrap_or_default(), after);
                 let partial = propose(&mut case, fix, passed);
                 let (fixer, attempts) = (fix.fixer.clone(), case.attempts.len() + 1);
-                mended.landed.push(Landed { finding: case.index, fixer, attempts, trace, partial });
+                let (summary, paths) = (fix.summary.clone(), fix.paths().map(Into::into).collect());
+                mended.landed.push(Landed { finding: case.index, fixer, summary, paths, attempts, trace, partial });
             }
             (Progress::Verified(_), None) => {
                 case.end(Outcome::Open, "held back by fix.atomic, since another fix did not land")

@@ -24,6 +24,8 @@ pub struct Options {
     /// Ids of findings for which a person has lifted the guardrails.
     pub approve: Vec<String>,
     pub mode: Mode,
+    /// Try every unresolved thread, whatever its severity.
+    pub all_threads: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -48,10 +50,12 @@ pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], opti
     let approved: HashSet<_> = options.approve.iter().map(|id| find_by_id(findings, id)).collect::<Result<_>>()?;
     let mut cases = Vec::new();
     for (index, finding) in findings.iter_mut().enumerate() {
-        if !approved.contains(&index) {
+        let is_wanted =
+            approved.contains(&index) || options.all_threads && finding.sources.iter().any(|source| source.is_inline);
+        if !is_wanted {
             triage::skip_below(std::slice::from_mut(finding), session.config.fix.severity);
         }
-        if finding.outcome.remains() && !subject.standing.taken_back.contains(finding.id()) {
+        if finding.outcome.remains() && !subject.standing.held.contains(finding.id()) {
             cases.push(Case::new(index, finding, subject.locator.place(finding), approved.contains(&index)));
         }
     }
@@ -139,7 +143,7 @@ impl Round<'_, '_> {
             let case = &mut self.cases[case];
             match answer {
                 Answer::Fix { fixer, fix } => match self.guard.refuses_edits(&fix.edits) {
-                    Some(reason) => case.end(Outcome::Manual, reason),
+                    Some(reason) => case.stop(reason),
                     None => match Fix::confirm(fixer, fix.summary, fix.edits.clone(), self.subject.head) {
                         Ok(fix) => case.progress = Progress::Offered(fix),
                         Err(reason) => case.misfit(fix.edits, reason, config.max_attempts),

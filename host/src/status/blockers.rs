@@ -49,6 +49,16 @@ impl Blocker {
     }
 }
 
+/// Where CI stands as a whole. Of several states, the last in this order decides.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Checks {
+    Passed,
+    Absent,
+    AwaitingApproval,
+    Failed,
+    Pending,
+}
+
 pub struct Facts<'a> {
     pub exam: &'a Examination,
     pub checks: &'a [Check],
@@ -73,7 +83,7 @@ impl Facts<'_> {
             )
         });
         let mut blockers: Vec<_> =
-            self.reviews().into_iter().chain(self.ci()).chain(self.findings()).chain(self.people()).collect();
+            self.reviews().into_iter().chain(self.ci().1).chain(self.findings()).chain(self.people()).collect();
         blockers.extend(self.forge(&blockers).into_iter().chain(faults));
         blockers
     }
@@ -103,34 +113,42 @@ impl Facts<'_> {
         named.iter().chain(self.rules.required_checks.iter().filter(|name| !named.contains(name)))
     }
 
-    fn ci(&self) -> Vec<Blocker> {
-        let blocker = |detail: String, remedy: &str| Blocker::new(BlockerKind::Checks, detail, remedy);
+    pub fn ci(&self) -> (Checks, Vec<Blocker>) {
         let is_required = |check: &Check| self.required_checks().any(|name| *name == check.name);
-        let (mut blockers, mut has_passed) = (Vec::new(), false);
+        let (mut problems, mut has_passed) = (Vec::new(), false);
         for (index, check) in self.checks.iter().enumerate().filter(|(_, check)| !check.is_own_job) {
             let (name, is_ci) = (&check.name, !self.exam.signals.contains(&index));
             has_passed |= is_ci && check.state == CheckState::Passed;
             let see = check.url.as_ref().map_or(String::new(), |url| format!(": see {url}"));
-            blockers.extend(match check.state {
-                _ if !is_ci && !is_required(check) => None,
-                CheckState::Passed | CheckState::Neutral => None,
-                CheckState::Pending => Some(blocker(format!("{name} is pending"), "wait for it")),
+            problems.push(match check.state {
+                _ if !is_ci && !is_required(check) => continue,
+                CheckState::Passed | CheckState::Neutral => continue,
+                CheckState::Pending => (Checks::Pending, format!("{name} is pending"), "wait for it".into()),
                 CheckState::AwaitingApproval => {
-                    Some(blocker(format!("{name} awaits approval"), &format!("approve its run{see}")))
+                    (Checks::AwaitingApproval, format!("{name} awaits approval"), format!("approve its run{see}"))
                 }
                 CheckState::Failed => {
-                    Some(blocker(format!("{name} failed"), &format!("mend it, or run it again{see}")))
+                    (Checks::Failed, format!("{name} failed"), format!("mend it, or run it again{see}"))
                 }
             });
         }
         for name in self.required_checks().filter(|name| self.checks.iter().all(|check| check.name != **name)) {
-            blockers.push(blocker(format!("{name} is required, and has not started"), "wait for it, or start it"));
+            let state = if has_passed { Checks::Pending } else { Checks::Absent };
+            problems.push((
+                state,
+                format!("{name} is required, and has not started"),
+                "wait for it, or start it".into(),
+            ));
         }
-        if blockers.is_empty() && !has_passed && !matches!(self.config.checks.required, RequiredChecks::Any(false)) {
+        if problems.is_empty() && !has_passed && !matches!(self.config.checks.required, RequiredChecks::Any(false)) {
             let remedy = "wait for CI or, if this repository has none, set checks.required = false";
-            blockers.push(blocker("no check has passed on this head".into(), remedy));
+            problems.push((Checks::Absent, "no check has passed on this head".into(), remedy.into()));
         }
-        blockers
+        let state = problems.iter().map(|(state, ..)| *state).max().unwrap_or(Checks::Passed);
+        (
+            state,
+            problems.into_iter().map(|(_, detail, remedy)| Blocker::new(BlockerKind::Checks, detail, remedy)).collect(),
+        )
     }
 
     fn findings(&self) -> Option<Blocker> {

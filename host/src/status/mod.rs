@@ -2,7 +2,7 @@
 
 mod blockers;
 
-pub use blockers::{Blocker, BlockerKind};
+pub use blockers::{Blocker, BlockerKind, Checks};
 
 use crate::model::{BranchRules, Snapshot};
 use crate::parse::Progress;
@@ -14,6 +14,7 @@ const MAX_READINGS: usize = 3;
 pub struct Status {
     pub exam: Examination,
     pub blockers: Vec<Blocker>,
+    pub checks: Checks,
     /// Worth knowing, and in nobody's way.
     pub notes: Vec<String>,
 }
@@ -53,12 +54,14 @@ pub fn status(pull: &PullRequest, snapshot: Snapshot) -> Result<Status> {
     Ok(status)
 }
 
-fn assess(pull: &PullRequest, mut exam: Examination, rules: &BranchRules) -> Result<Status> {
+/// What one reading says, which is enough to tell that it is not ready.
+pub fn assess(pull: &PullRequest, mut exam: Examination, rules: &BranchRules) -> Result<Status> {
     let config = &pull.session.config;
     triage::skip_below(&mut exam.findings, config.fix.severity);
     let checks = exam.checks.as_deref().map_err(Clone::clone)?;
-    let blockers = blockers::Facts { exam: &exam, checks, rules, config }.blockers();
+    let facts = blockers::Facts { exam: &exam, checks, rules, config };
+    let (blockers, checks) = (facts.blockers(), facts.ci().0);
     let working = exam.bots.iter().filter(|state| !state.required && state.progress == Progress::Working);
     let notes = working.map(|state| format!("{} is optional, and still reviewing", state.bot)).collect();
-    Ok(Status { exam, blockers, notes })
+    Ok(Status { exam, blockers, checks, notes })
 }

@@ -1,8 +1,9 @@
-//! Finds the fixes of a run that was stopped between its push and its report.
+//! Finds the fixes that have reached the head unreported: by a stacked pull request, or by a run that
+//! was stopped between its push and its report.
 
 use std::collections::HashMap;
 
-use crate::anchor::{Locator, Windows};
+use crate::anchor::{Locator, Presence, Windows};
 use crate::deliver;
 use crate::git::Head;
 use crate::model::Finding;
@@ -10,7 +11,15 @@ use crate::report::{FixRecord, Ledger};
 
 /// A trailer alone closes nothing: its commit must make the change that it describes. A fork's author
 /// could describe any change, so there the code must also read as the bot suggested.
-pub fn recover_fixes(ledger: &mut Ledger, head: &Head, locator: &Locator, findings: &[Finding], from_fork: bool) {
+pub fn recover_fixes(ledger: &mut Ledger, head: &Head, locator: &mut Locator, findings: &[Finding], from_fork: bool) {
+    for (id, mut fix) in ledger.proposals.clone() {
+        if locator.presence(&fix.trace, &fix.commit) == Presence::Present {
+            if !head.descends_from(&fix.commit) {
+                fix.commit = head.commit.to_string();
+            }
+            ledger.record_fix(id, fix);
+        }
+    }
     let by_id: HashMap<_, _> = findings.iter().flat_map(|finding| finding.ids().map(move |id| (id, finding))).collect();
     for commit in head.history() {
         let mut versions = HashMap::new();

@@ -19,8 +19,8 @@ pub struct Evidence<'a> {
 /// What a round must know beyond each finding's outcome.
 #[derive(Default)]
 pub struct Standing {
-    /// The findings whose fix a person took back. It is never made again.
-    pub taken_back: HashSet<String>,
+    /// The findings that remain, and that a round must leave alone: a person took the fix back, or has yet to take it.
+    pub held: HashSet<String>,
 }
 
 impl Evidence<'_> {
@@ -28,6 +28,7 @@ impl Evidence<'_> {
     pub fn needs_code(&self, findings: &[Finding]) -> bool {
         findings.iter().any(|finding| match self.fix_of(finding) {
             Some(fix) => fix.commit != self.head,
+            None if self.is_proposed(finding) => true,
             None => {
                 let is_older = finding.commit.as_ref().is_some_and(|commit| commit != self.head);
                 is_older && self.dismissal(finding).or_else(|| closure(finding, self.may_resolve)).is_none()
@@ -46,13 +47,17 @@ impl Evidence<'_> {
                 }
                 (_, Some(reason)) => (Outcome::Dismissed, reason),
                 (Some((fix, Some(Presence::TakenBack))), _) => {
-                    standing.taken_back.insert(finding.id().into());
+                    standing.held.insert(finding.id().into());
                     let commit = short_commit(&fix.commit);
                     (Outcome::Open, format!("its fix, {commit}, was taken back, and will not be made again"))
                 }
                 (Some((_, None)), _) => (Outcome::Open, "the head could not be read to see if its fix is there".into()),
                 _ => match closure(finding, self.may_resolve).or_else(|| self.cure(finding, code.as_deref_mut()?)) {
                     Some(reason) => (Outcome::Addressed, reason),
+                    None if self.is_proposed(finding) => (
+                        Outcome::Proposed,
+                        format!("its fix was offered in {}", self.ledger.latest_stack().unwrap_or_default()),
+                    ),
                     None => match self.ledger.try_at(self.head, finding.id()) {
                         Some(tried) => (tried.outcome, tried.reason.clone()),
                         None => continue,
@@ -66,6 +71,10 @@ impl Evidence<'_> {
 
     fn fix_of(&self, finding: &Finding) -> Option<&FixRecord> {
         finding.sources.iter().rev().find_map(|source| self.ledger.fixes.get(&source.id))
+    }
+
+    fn is_proposed(&self, finding: &Finding) -> bool {
+        finding.ids().any(|id| self.ledger.proposals.contains_key(id))
     }
 
     fn presence(&self, fix: &FixRecord, code: Option<&mut Locator>) -> Option<Presence> {

@@ -188,8 +188,10 @@ fn confinement(session: &Session, scope: &Scope) -> Result<Confinement> {
         let cause = &unavailable.cause;
         let consent = setup.folders.cache.join("unconfined").join(digest::short_id([&scope.repository]));
         let question = format!("Run the code of {} on this machine, unconfined? ({cause})", scope.repository);
-        let agrees =
-            || setup.ask.as_ref().is_some_and(|ask| ask(&question)) && files::write_atomically(&consent, b"").is_ok();
+        let agrees = || {
+            setup.ask.as_ref().is_some_and(|ask| ask(&question, &["yes", "no"]) == "yes")
+                && files::write_atomically(&consent, b"").is_ok()
+        };
         match scope.unconfined {
             Unconfined::Never => Err(Error::usage(format!("a fork's code never runs unconfined, and {cause}"))
                 .hint("Run prmend on Linux, or in CI.")),

@@ -116,6 +116,15 @@ impl<'a> Verifiers<'a> {
         giver.map_or(Ok(Vec::new()), |giver| giver.diagnose(Some(step), output, &self.services))
     }
 
+    /// What the verifiers read in a CI log. The one that reads any tool's output is among them.
+    pub fn read_log(session: &Session, head: &Arc<Head>, log: &str) -> Result<Vec<Diagnostic>> {
+        let Verifiers { mut plugins, services, .. } = Verifiers::for_head(session, head)?;
+        plugins.retain(|plugin| !plugin.manifest.programs_from_config);
+        plugins.extend(session.plugins.of_kind(Kind::Verifier).filter(|plugin| plugin.manifest.programs_from_config));
+        let read: Result<Vec<_>> = plugins.iter().map(|plugin| plugin.diagnose(None, log, &services)).collect();
+        Ok(read?.concat())
+    }
+
     /// What all the verifiers together see in a change.
     pub fn inspect(&self, change: Change) -> Result<Inspection> {
         let (changes, mut all) = ([change], Inspection { is_test: false, objection: None });

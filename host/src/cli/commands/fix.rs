@@ -1,5 +1,3 @@
-use std::io::IsTerminal;
-
 use prmend::config::{Delivery, Layer};
 use prmend::fix::{self, Fixed};
 use prmend::model::{Named, Outcome, short_commit};
@@ -16,14 +14,9 @@ use crate::cli::{Console, Exit, json, render};
 #[derive(Serialize)]
 struct Report<'a> {
     #[serde(flatten)]
-    findings: json::Findings<'a>,
-    commit: Option<String>,
-    branch: Option<&'a str>,
-    gate_runs: u32,
-    gates: Vec<json::GateJson<'a>>,
+    round: json::Round<'a>,
     usage: serde_json::Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    patch: Option<String>,
+    warnings: Vec<String>,
 }
 
 pub fn run(args: &FixArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
@@ -60,15 +53,17 @@ pub fn run_if_enabled(
         session.setup.events.warn("nothing was done, as the configuration says enabled = false");
     }
     let fixed = if session.config.enabled { round()? } else { Fixed::default() };
+    if let Some(refusal) = &fixed.refusal {
+        session
+            .setup
+            .events
+            .warn(format!("the fixes cannot go to the fork, so give its author this patch ({refusal})"));
+    }
     if console.wants_json {
         console.print_json(&Report {
-            findings: json::Findings::new(&fixed.findings, console.warnings()),
-            commit: fixed.delivered.as_ref().map(|delivered| delivered.commit.to_string()),
-            branch: fixed.delivered.as_ref().map(|delivered| delivered.branch.as_str()),
-            gate_runs: fixed.gate_runs,
-            gates: json::gates(&fixed.gates),
+            round: json::Round::new(&fixed),
             usage: serde_json::json!({}),
-            patch: (mode != Mode::Deliver).then(|| String::from_utf8_lossy(&fixed.patch).into()),
+            warnings: console.warnings(),
         })?;
     } else if session.config.enabled {
         show(session, &fixed, mode, console)?;
@@ -81,25 +76,25 @@ fn show(session: &Session, fixed: &Fixed, mode: Mode, console: &Console) -> Resu
     summary += &format!(". {}.\n", text::count(fixed.gate_runs as usize, "gate run"));
     if let Some(delivered) = &fixed.delivered {
         let (commit, branch) = (delivered.commit.to_string(), text::one_line(&delivered.branch, 500));
-        summary += &match session.config.fix.deliver {
-            Delivery::Push => format!("Pushed {} to {branch}.\n", short_commit(&commit)),
-            Delivery::Local => {
-                format!("Committed {} on the branch {branch}. To take it: git merge {branch}\n", short_commit(&commit))
+        let commit = short_commit(&commit);
+        summary += &match (session.config.fix.deliver, &delivered.stack) {
+            (Delivery::Local, _) => {
+                format!("Committed {commit} on the branch {branch}. To take it: git merge {branch}\n")
             }
+            (_, Some(url)) => format!("The fixes wait for the author in {}\n", text::one_line(url, 500)),
+            (_, None) => format!("Pushed {commit} to {branch}.\n"),
         };
     }
     if fixed.findings.iter().any(|finding| matches!(finding.outcome, Outcome::Manual | Outcome::Failed)) {
         summary += "To hand the rest to a coding agent: prmend findings --prompt\n";
     }
 
-    let is_watched = std::io::stdout().is_terminal() || console.shows_colour();
-    if is_watched && !fixed.patch.is_empty() {
-        console.print(&format!("\n{}", render::patch(&fixed.patch)))?;
-    } else if mode != Mode::Deliver {
-        console.print_bytes(&fixed.patch)?;
+    let is_only_a_patch = mode != Mode::Deliver || fixed.refusal.is_some();
+    if is_only_a_patch || console.is_watched() {
+        console.print_patch(&fixed.patch)?;
     }
-    // On a dry run, stdout holds nothing but the patch.
-    if mode != Mode::Deliver {
+    // Then stdout holds nothing else, so that it can go to `git apply`.
+    if is_only_a_patch {
         console.note(summary.trim_end());
         return Ok(());
     }

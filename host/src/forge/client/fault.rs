@@ -29,6 +29,8 @@ pub enum FaultKind {
     Unauthorized,
     Forbidden,
     NotFound,
+    /// The request was understood, and the state of things rules it out.
+    Refused,
     Other,
 }
 
@@ -45,6 +47,15 @@ impl From<Fault> for Error {
 }
 
 impl Fault {
+    pub fn says(&self, words: &str) -> bool {
+        self.error.cause.to_lowercase().contains(words)
+    }
+
+    /// The forge's reason, if it refused what was asked.
+    pub fn into_refusal(self) -> Result<String, Self> {
+        if self.kind == FaultKind::Refused { Ok(self.error.cause) } else { Err(self) }
+    }
+
     /// Says what was missing, where a URL would not tell the user.
     pub fn if_not_found(mut self, cause: impl FnOnce() -> String) -> Self {
         if self.kind == FaultKind::NotFound {
@@ -81,7 +92,8 @@ impl Client {
             403 if is_limited => answer.rate_limit(),
             401 => FaultKind::Unauthorized,
             403 => FaultKind::Forbidden,
-            404 => FaultKind::NotFound,
+            404 | 410 => FaultKind::NotFound,
+            405 | 409 | 422 => FaultKind::Refused,
             408 | 500.. => FaultKind::Passing,
             _ => FaultKind::Other,
         };
@@ -117,6 +129,7 @@ impl Client {
             FaultKind::Unauthorized => self.dialect.advice.unauthorized.clone(),
             FaultKind::Forbidden => self.dialect.advice.forbidden.into(),
             FaultKind::NotFound => "Check that it exists, and that the token may see the repository".into(),
+            FaultKind::Refused => "See the pull request's page for what stands in the way".into(),
             FaultKind::Other => "Run again; if it stays, check that forge.api_url is the forge's API".into(),
         };
         // The server's words are redacted whole and only then cut, so that no part of a secret is left.

@@ -37,6 +37,7 @@ impl Client {
                 kind if kind.starts_with("RATE_LIMIT") || message.contains("rate limit") => answer.rate_limit(),
                 "FORBIDDEN" | "INSUFFICIENT_SCOPES" => FaultKind::Forbidden,
                 "NOT_FOUND" => FaultKind::NotFound,
+                "UNPROCESSABLE" => FaultKind::Refused,
                 "INTERNAL" | "SERVICE_UNAVAILABLE" => FaultKind::Passing,
                 _ => FaultKind::Other,
             };

@@ -2,6 +2,7 @@
 //!
 //! No request leaves the API's own origin, whatever a redirect or a paging link says.
 
+mod download;
 mod fault;
 mod graphql;
 mod paging;
@@ -48,6 +49,8 @@ pub struct Client {
     /// The last answer from each URL that gave an `ETag`.
     cache: Mutex<HashMap<Url, Answer>>,
     pause: fn(Duration),
+    /// The requests left and when more come, as last told.
+    quota: Mutex<Option<(u64, jiff::Timestamp)>>,
 }
 
 #[derive(Clone)]
@@ -60,7 +63,16 @@ struct Answer {
 impl Client {
     pub fn new(base: Url, authorization: SecretString, dialect: Dialect, secrets: &Secrets) -> Self {
         let (agent, secrets) = (crate::http::agent(TIMEOUT), secrets.clone());
-        Self { agent, base, authorization, dialect, secrets, cache: Mutex::default(), pause: std::thread::sleep }
+        Self {
+            agent,
+            base,
+            authorization,
+            dialect,
+            secrets,
+            cache: Mutex::default(),
+            pause: std::thread::sleep,
+            quota: Mutex::default(),
+        }
     }
 
     /// A URL of the API. Each part may hold slashes; whatever else is special in it is escaped.
@@ -81,12 +93,22 @@ impl Client {
         self.send(&method, url, Some(body), None).map(drop)
     }
 
+    /// As [`Self::write`], and reads the answer.
+    pub fn write_and_read<T: DeserializeOwned>(&self, method: Method, url: &Url, body: &Value) -> Result<T, Fault> {
+        self.decode(url, &self.send(&method, url, Some(body), None)?)
+    }
+
+    pub fn quota(&self) -> Option<(u64, jiff::Timestamp)> {
+        *self.quota.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// An answer that the cache supplied keeps the status 304.
     fn read(&self, url: &Url) -> Result<Answer, Fault> {
         let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         let cached = cache().get(url).cloned();
         let etag = cached.as_ref().and_then(|cached| cached.header("etag"));
         let answer = self.retrying(|| self.send(&Method::GET, url, None, etag))?;
+        *self.quota.lock().unwrap_or_else(PoisonError::into_inner) = answer.quota();
         match cached {
             Some(cached) if answer.status == StatusCode::NOT_MODIFIED => Ok(Answer { status: answer.status, ..cached }),
             _ => {
@@ -165,6 +187,12 @@ impl Client {
 }
 
 impl Answer {
+    fn quota(&self) -> Option<(u64, jiff::Timestamp)> {
+        let header = |name: &str| self.header(&format!("x-{name}")).or_else(|| self.header(name));
+        let reset = jiff::Timestamp::from_second(header("ratelimit-reset")?.parse().ok()?).ok()?;
+        Some((header("ratelimit-remaining")?.parse().ok()?, reset))
+    }
+
     fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

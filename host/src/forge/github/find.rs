@@ -1,22 +1,15 @@
 //! Finds the number of the pull request that is meant.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::GitHub;
 use super::locate::owner_and_name;
-use super::pull::RestBranch;
+use super::pulls::{self, Listed};
 use crate::environment::Environment;
 use crate::forge::connect::{Selector, Surroundings, pull_number};
 use crate::forge::remote::Address;
 use crate::forge::{CloneInfo, LocalBranch};
 use crate::{Error, Result};
-
-#[derive(Deserialize)]
-struct Listed {
-    number: u64,
-    head: RestBranch,
-}
 
 impl GitHub {
     pub fn connect(selector: Selector, around: Surroundings) -> Result<(Self, u64)> {
@@ -72,12 +65,7 @@ impl GitHub {
     }
 
     fn open_from(&self, owner: &str, branch: &str) -> Result<Vec<Listed>> {
-        let mut url = self.url(&["pulls"]);
-        url.query_pairs_mut().append_pair("head", &format!("{owner}:{branch}")).append_pair("state", "open");
-        let missing = || format!("there is no repository {}/{} on {}", self.owner, self.name, self.server.host());
-        let listed: Vec<Listed> = self.client.list(url).map_err(|fault| fault.if_not_found(missing))?;
-        // GitHub answers a filter that it cannot read with every pull request.
-        Ok(listed.into_iter().filter(|pull| pull.head.is(owner, branch)).collect())
+        pulls::list(self, Some((owner, branch)))
     }
 }
 

@@ -4,7 +4,10 @@ mod checks;
 mod contents;
 mod find;
 mod locate;
+mod merge;
 mod pull;
+mod pulls;
+mod pulse;
 mod rules;
 mod server;
 mod snapshot;
@@ -26,9 +29,10 @@ use url::Url;
 use self::checks::OwnJob;
 use self::server::Server;
 use super::client::{Client, FaultKind, Tolerate};
-use super::{Forge, Reply};
+use super::{CheckReport, Forge, Merge, NewPull, PullSummary, Pulse, Reply};
 use crate::Result;
-use crate::model::{Account, BranchRules, Check, Pull, Snapshot};
+use crate::config::MergeMethod;
+use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 
 const BODY_LIMIT: usize = 65_536;
 
@@ -48,7 +52,14 @@ pub struct GitHub {
 
 /// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
 pub fn graphql_documents() -> Vec<String> {
-    vec![threads::QUERY.into(), rules::QUERY.into(), write::REPLY.document(2), write::RESOLVE.document(2)]
+    vec![
+        merge::QUEUE.into(),
+        merge::ENQUEUE.into(),
+        threads::QUERY.into(),
+        rules::QUERY.into(),
+        write::REPLY.document(2),
+        write::RESOLVE.document(2),
+    ]
 }
 
 impl GitHub {
@@ -116,6 +127,43 @@ impl Forge for GitHub {
 
     fn edit_comment(&self, _: &Pull, comment_id: &str, body: &str) -> Result<()> {
         Ok(self.client.write(Method::PATCH, &self.url(&["issues", "comments", comment_id]), &json!({"body": body}))?)
+    }
+
+    fn set_label(&self, pull: &Pull, name: &str, is_present: bool) -> Result<()> {
+        let number = pull.number.to_string();
+        if is_present {
+            return Ok(self.client.write(
+                Method::POST,
+                &self.url(&["issues", &number, "labels"]),
+                &json!({"labels": [name]}),
+            )?);
+        }
+        let removed = self.client.write(Method::DELETE, &self.url(&["issues", &number, "labels", name]), &json!({}));
+        Ok(removed.tolerate(&[FaultKind::NotFound]).map(drop)?)
+    }
+
+    fn merge(&self, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {
+        merge::merge(self, pull, method, title)
+    }
+
+    fn pulse(&self, number: u64) -> Result<Pulse> {
+        pulse::take(self, number)
+    }
+
+    fn check_report(&self, check: &Check) -> Result<CheckReport> {
+        checks::report(self, check)
+    }
+
+    fn default_branch(&self) -> Result<Branch> {
+        pulls::default_branch(self)
+    }
+
+    fn open_pulls(&self, from: Option<(&str, &str)>) -> Result<Vec<PullSummary>> {
+        pulls::open(self, from)
+    }
+
+    fn create_pull(&self, new: &NewPull) -> Result<()> {
+        pulls::create(self, new)
     }
 
     fn body_limit(&self) -> usize {

@@ -18,7 +18,7 @@ pub struct RestPull {
     draft: bool,
     #[serde(default)]
     labels: Vec<Label>,
-    head: RestBranch,
+    pub head: RestBranch,
     base: RestBranch,
     mergeable: Option<bool>,
     mergeable_state: Option<String>,
@@ -32,16 +32,16 @@ struct Label {
 #[derive(Deserialize)]
 pub struct RestBranch {
     #[serde(rename = "ref")]
-    name: String,
-    sha: String,
+    pub name: String,
+    pub sha: String,
     repo: Option<RestRepository>,
 }
 
 #[derive(Deserialize)]
-struct RestRepository {
-    full_name: String,
-    clone_url: String,
-    default_branch: Option<String>,
+pub struct RestRepository {
+    pub full_name: String,
+    pub clone_url: String,
+    pub default_branch: Option<String>,
 }
 
 impl RestPull {

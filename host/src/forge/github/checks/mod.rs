@@ -1,6 +1,7 @@
 //! CI results, which GitHub keeps in three places: check runs, commit statuses and workflow runs.
 
 mod own_job;
+mod report;
 mod runs;
 
 use std::cmp::Reverse;
@@ -10,6 +11,7 @@ use std::thread;
 
 use jiff::Timestamp;
 pub use own_job::OwnJob;
+pub use report::report;
 use serde::Deserialize;
 
 use self::runs::{CheckRun, CheckRuns, WorkflowRun, WorkflowRuns};
@@ -96,6 +98,7 @@ fn latest<T, K: Hash + Eq>(mut items: Vec<T>, id: impl Fn(&T) -> u64, key: impl 
 impl From<Status> for Check {
     fn from(status: Status) -> Self {
         Self {
+            id: None,
             name: status.context,
             state: match status.state.as_str() {
                 "success" => CheckState::Passed,

@@ -107,6 +107,7 @@ impl CheckRun {
     pub fn to_check(&self, is_own_job: bool) -> Check {
         let output = self.output.iter().flat_map(|output| [&output.title, &output.summary]).flatten();
         Check {
+            id: Some(self.id.to_string()),
             name: self.name.clone(),
             state: self.progress.state(),
             text: output.map(String::as_str).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n"),
@@ -127,6 +128,7 @@ impl WorkflowRun {
 
     pub fn to_check(&self) -> Check {
         Check {
+            id: None,
             name: self.name.clone().unwrap_or_else(|| format!("workflow run {}", self.id)),
             state: self.progress.state(),
             text: String::new(),

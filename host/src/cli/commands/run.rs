@@ -1,0 +1,176 @@
+//! `run` and `event`.
+
+use std::io::Write;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use prmend::forge::Forge;
+use prmend::model::short_commit;
+use prmend::pull::{self, PullRequest};
+use prmend::run::{self, Ending, Ran, RunOptions};
+use prmend::session::Setup;
+use prmend::{Error, Result, text};
+use serde_json::{Value, json};
+
+use crate::cli::args::{RoundArgs, RunArgs};
+use crate::cli::render::{self, BAD, GOOD, WARN, paint};
+use crate::cli::{Console, Exit, json};
+
+pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
+    setup.flags.extend(args.round.layers());
+    let options = RunOptions { round: args.round.options(), merge: args.merge, is_optional: args.all };
+    let targets = targets(args, &setup)?;
+    let (is_one, workers) = (targets.len() == 1, setup.config(None)?.run.concurrency.get().min(targets.len()));
+    let (queue, results) = (Mutex::new(targets.into_iter()), Mutex::new(Vec::new()));
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || {
+        while let Some((forge, number)) = next() {
+            let events = if is_one { setup.events.clone() } else { setup.events.about(format!("#{number}")) };
+            let opened = PullRequest::on(Setup { events: events.clone(), ..setup.clone() }, forge, number);
+            let ran = opened.and_then(|(pull, snapshot)| run::run(&pull, snapshot, &options));
+            results
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push((number, ran.inspect_err(|error| events.fault(error.clone()))));
+        }
+    };
+    std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
+    let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+    results.sort_by_key(|(number, _)| *number);
+    show(&results, &setup, console)
+}
+
+fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> {
+    if args.create {
+        let forge = pull::connect_repository(setup)?;
+        Ok(vec![(Arc::clone(&forge), run::create(setup, &*forge)?)])
+    } else if args.all {
+        let forge = pull::connect_repository(setup)?;
+        Ok(forge
+            .open_pulls(None)?
+            .into_iter()
+            .filter(|pull| !pull.draft)
+            .map(|pull| (Arc::clone(&forge), pull.number))
+            .collect())
+    } else if args.prs.is_empty() {
+        Ok(vec![pull::connect(setup, None)?])
+    } else {
+        let mut targets = args.prs.iter().map(|pr| pull::connect(setup, Some(pr))).collect::<Result<Vec<_>>>()?;
+        targets.sort_by_key(|(forge, number)| (forge.id(), *number));
+        targets.dedup_by_key(|(forge, number)| (forge.id(), *number));
+        Ok(targets)
+    }
+}
+
+pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
+    setup.flags.extend(args.layers());
+    let (number, ran) = match run::read_event(&setup.env)? {
+        Ok(review) => {
+            let (pull, snapshot) = PullRequest::open(setup.clone(), None)?;
+            (
+                pull.number,
+                run::on_review(
+                    &pull,
+                    snapshot,
+                    &review,
+                    &RunOptions { round: args.options(), ..RunOptions::default() },
+                )?,
+            )
+        }
+        Err(why) => (0, Ran { ending: Ending::Declined(why), rounds: Vec::new(), status: None }),
+    };
+    show(&[(number, Ok(ran))], &setup, console)
+}
+
+/// A word for scripts, a sentence for people, and the exit.
+fn describe(ran: &Ran) -> (&'static str, String, Exit) {
+    match &ran.ending {
+        Ending::Ready => ("ready", "ready to merge".into(), Exit::Done),
+        Ending::Merged => ("merged", "merged".into(), Exit::Done),
+        Ending::Fixed => ("fixed", "all that the review found is dealt with".into(), Exit::Done),
+        Ending::Declined(why) => ("declined", format!("declined, as {why}"), Exit::Done),
+        Ending::Closed => ("closed", "closed".into(), Exit::NeedsPerson),
+        Ending::Unfinished => ("unfinished", "findings remain".into(), Exit::NeedsPerson),
+        Ending::Rehearsed => {
+            let is_done = ran.status.as_ref().is_some_and(prmend::status::Status::is_ready);
+            ("dry-run", "stopped before changing anything on the forge".into(), Exit::done_if(is_done))
+        }
+        Ending::WaitingForAuthor(place) => {
+            ("waiting", format!("waiting for the author to take {place}"), Exit::NeedsPerson)
+        }
+        Ending::Escalated(reason) => (
+            "escalated",
+            format!("a person is needed, as {reason}. Next step: {}", reason.next_step()),
+            Exit::NeedsPerson,
+        ),
+    }
+}
+
+fn show(results: &[(u64, Result<Ran>)], setup: &Setup, console: &Console) -> Result<Exit> {
+    let ended: Vec<_> = results.iter().filter_map(|(number, ran)| Some((*number, ran.as_ref().ok()?))).collect();
+    let patches = ended.iter().flat_map(|(_, ran)| &ran.rounds).filter(|round| round.delivered.is_none());
+    let report: String = ended.iter().map(|(number, ran)| account(*number, ran)).collect();
+    if console.wants_json {
+        console.print_json(
+            &json!({"pulls": results.iter().map(to_json).collect::<Vec<_>>(), "warnings": console.warnings()}),
+        )?;
+    } else if patches.clone().any(|round| !round.patch.is_empty()) {
+        patches.into_iter().try_for_each(|round| console.print_patch(&round.patch))?;
+        console.note(report.trim_end());
+    } else {
+        console.print(if results.is_empty() { "No pull request is open\n" } else { &report })?;
+    }
+    if let Some(path) = setup.env.get("GITHUB_STEP_SUMMARY") {
+        let summary = format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&report)));
+        let appended = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .and_then(|mut file| file.write_all(summary.as_bytes()));
+        appended.map_err(|error| Error::outside(format!("could not write the job summary: {error}")))?;
+    }
+    Ok(ended.iter().map(|(_, ran)| describe(ran).2).max().unwrap_or(Exit::Done))
+}
+
+fn account(number: u64, ran: &Ran) -> String {
+    let mut out = String::new();
+    for round in &ran.rounds {
+        let commit =
+            round.delivered.as_ref().map(|delivered| format!(", in {}", short_commit(&delivered.commit.to_string())));
+        out += &format!(
+            "{}{}{}\n\n",
+            render::findings(&round.findings),
+            render::tally(&round.findings),
+            commit.unwrap_or_default()
+        );
+    }
+    let (_, sentence, exit) = describe(ran);
+    if let Some(status) = ran.status.as_ref().filter(|_| exit != Exit::Done) {
+        out += &super::status::checklist(status);
+    }
+    let style = if exit == Exit::Done {
+        GOOD
+    } else if matches!(ran.ending, Ending::Escalated(_)) {
+        BAD
+    } else {
+        WARN
+    };
+    let subject = if number == 0 { "This event".into() } else { format!("Pull request {number}") };
+    out + &format!("{subject}: {}\n", paint(style, &text::one_line(&sentence, 4000)))
+}
+
+fn to_json((number, ran): &(u64, Result<Ran>)) -> Value {
+    let number = (*number > 0).then_some(number);
+    let ran = match ran {
+        Ok(ran) => ran,
+        Err(error) => return json!({"number": number, "ending": "error", "detail": error.to_string()}),
+    };
+    let (ending, detail, _) = describe(ran);
+    json!({
+        "number": number,
+        "ending": ending,
+        "reason": if let Ending::Escalated(reason) = &ran.ending { Some(reason.code()) } else { None },
+        "detail": detail,
+        "rounds": ran.rounds.iter().map(json::Round::new).collect::<Vec<_>>(),
+        "blockers": ran.status.as_ref().map(|status| &status.blockers),
+    })
+}

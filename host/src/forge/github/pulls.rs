@@ -1,0 +1,68 @@
+//! Lists and opens pull requests.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use super::GitHub;
+use super::pull::{RestBranch, RestRepository};
+use crate::Result;
+use crate::forge::{NewPull, PullSummary};
+use crate::model::{Branch, Repository};
+
+#[derive(Deserialize)]
+pub struct Listed {
+    pub number: u64,
+    pub head: RestBranch,
+    #[serde(default)]
+    html_url: String,
+    #[serde(default)]
+    draft: bool,
+}
+
+/// The open pull requests, or those from one owner's branch.
+pub fn list(github: &GitHub, from: Option<(&str, &str)>) -> Result<Vec<Listed>> {
+    let mut url = github.url(&["pulls"]);
+    let filter = from.map(|(owner, branch)| ("head", format!("{owner}:{branch}")));
+    url.query_pairs_mut().extend_pairs(filter).append_pair("state", "open");
+    let missing = || format!("there is no repository {}/{} on {}", github.owner, github.name, github.server.host());
+    let mut listed: Vec<Listed> = github.client.list(url).map_err(|fault| fault.if_not_found(missing))?;
+    // GitHub answers a filter that it cannot read with every pull request.
+    listed.retain(|pull| from.is_none_or(|(owner, branch)| pull.head.is(owner, branch)));
+    Ok(listed)
+}
+
+fn owner(repository: &str) -> &str {
+    repository.split('/').next().unwrap_or(repository)
+}
+
+pub fn open(github: &GitHub, from: Option<(&str, &str)>) -> Result<Vec<PullSummary>> {
+    let summary = |pull: Listed| PullSummary {
+        number: pull.number,
+        url: pull.html_url,
+        draft: pull.draft,
+        head_branch: pull.head.name,
+    };
+    Ok(list(github, from.map(|(repository, branch)| (owner(repository), branch)))?.into_iter().map(summary).collect())
+}
+
+pub fn create(github: &GitHub, new: &NewPull) -> Result<()> {
+    let head = format!("{}:{}", owner(&new.head_repository), new.head_branch);
+    let body = json!({"title": new.title, "body": new.description, "head": head, "base": new.base_branch});
+    let created: Value = github.client.write_and_read(Method::POST, &github.url(&["pulls"]), &body)?;
+    if !new.reviewers.is_empty() {
+        let (teams, people): (Vec<_>, Vec<_>) = new.reviewers.iter().partition(|name| name.contains('/'));
+        let teams: Vec<_> = teams.iter().filter_map(|team| team.rsplit('/').next()).collect();
+        let url = github.url(&["pulls", &created["number"].to_string(), "requested_reviewers"]);
+        github.client.write(Method::POST, &url, &json!({"reviewers": people, "team_reviewers": teams}))?;
+    }
+    Ok(())
+}
+
+pub fn default_branch(github: &GitHub) -> Result<Branch> {
+    let RestRepository { full_name, clone_url, default_branch } = github.client.get(&github.url(&[]))?;
+    let name = default_branch.unwrap_or_default();
+    let branch: Value = github.client.get(&github.url(&["branches", &name]))?;
+    let commit = branch["commit"]["sha"].as_str().unwrap_or_default().into();
+    Ok(Branch { name, commit, repository: Some(Repository { path: full_name, clone_url }) })
+}

@@ -1,0 +1,22 @@
+//! Polling. REST answers that have not changed are free, so this asks GraphQL nothing.
+
+use serde_json::Value;
+
+use super::pull::RestPull;
+use super::{GitHub, checks};
+use crate::forge::{Pulse, parallel};
+use crate::model::Approval;
+use crate::{Result, digest};
+
+/// Inline comments come with a review, so they need no watching of their own.
+const LISTS: [(&str, &str); 3] = [("pulls", "reviews"), ("issues", "comments"), ("issues", "reactions")];
+
+pub fn take(github: &GitHub, number: u64) -> Result<Pulse> {
+    let id = &number.to_string();
+    let pull = github.client.get::<RestPull>(&github.url(&["pulls", id]))?.into_pull(Approval::NotRequired);
+    let lists =
+        || parallel::try_map(&LISTS, |(under, what)| github.client.list::<Value>(github.url(&[under, id, what])));
+    let (lists, checks) = crate::both(lists, || checks::read(github, &pull.head.commit));
+    let digest = digest::short_id([format!("{pull:?}{:?}", checks?), Value::from(lists?).to_string()]);
+    Ok(Pulse { digest, is_free: true, quota: github.client.quota() })
+}

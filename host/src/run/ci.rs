@@ -1,0 +1,104 @@
+//! Makes findings of failed checks, where they point at what the pull request changes.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::git::Head;
+use crate::model::{
+    Account, AccountKind, CI_BOT, Check, CheckState, Comment, CommentKind, Diagnostic, Finding, LineRange,
+};
+use crate::plugin::Workspace;
+use crate::plugin::wit::types as wit;
+use crate::pull::PullRequest;
+use crate::status::{Checks, Status};
+use crate::verify::Verifiers;
+use crate::{Result, text};
+
+/// One mistake can bring hundreds of errors, and the first few tell it.
+const MAX_FINDINGS_A_CHECK: usize = 10;
+
+#[derive(Default)]
+pub struct Failures {
+    pub findings: Vec<Finding>,
+    /// The name of a failed check that gave no finding.
+    pub unrelated: Option<String>,
+    /// The end of each failed check's log.
+    pub logs: Vec<String>,
+}
+
+pub fn read(pull: &PullRequest, status: &Status, head: &Arc<Head>) -> Result<Failures> {
+    let mut failures = Failures::default();
+    if status.checks != Checks::Failed {
+        return Ok(failures);
+    }
+    let (secrets, changed, mut silent) = (&pull.session.setup.secrets, head.changed_files(), None);
+    let checks =
+        status.exam.checks.iter().flatten().enumerate().filter(|(index, _)| !status.exam.signals.contains(index));
+    for (_, check) in checks.filter(|(_, check)| check.state == CheckState::Failed && !check.is_own_job) {
+        let report = pull.forge.check_report(check)?;
+        let log = secrets.scrub(&text::printable(&report.log));
+        let mut seen = BTreeSet::new();
+        let diagnostics = report.annotations.into_iter().chain(Verifiers::read_log(&pull.session, head, &log)?);
+        let placed = diagnostics.filter_map(|found| Some((tracked(head, found.path.as_deref()?)?, found)));
+        let (own, foreign): (Vec<_>, Vec<_>) = placed
+            .filter(|(path, found)| seen.insert((*path, found.line)))
+            .partition(|(path, _)| changed.contains(*path));
+        // A job that only sums up the others fails with them, and names no file at all.
+        match (own.is_empty(), foreign.is_empty()) {
+            (true, true) => silent = silent.or(Some(check.name.clone())),
+            (true, false) => failures.unrelated = Some(check.name.clone()),
+            (false, _) => {}
+        }
+        let own = own.into_iter().take(MAX_FINDINGS_A_CHECK);
+        failures.findings.extend(own.map(|(path, found)| {
+            finding(check, head, path, &Diagnostic { message: secrets.scrub(&found.message), ..found }, &log)
+        }));
+        failures.logs.push(text::tail(&log, 4000).into());
+    }
+    failures.unrelated = failures.unrelated.or(silent.filter(|_| failures.findings.is_empty()));
+    Ok(failures)
+}
+
+/// The tracked file that a log means: it may give the runner's absolute path, or one from a sub-folder.
+fn tracked<'a>(head: &'a Head, path: &str) -> Option<&'a str> {
+    let (paths, path) = (head.paths(), path.trim_start_matches("./"));
+    let mut endings = [path]
+        .into_iter()
+        .chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|_| path.starts_with('/')));
+    let exact = endings.find_map(|ending| paths.binary_search_by(|known| known.as_str().cmp(ending)).ok());
+    exact.map(|index| paths[index].as_str()).or_else(|| {
+        let ending = format!("/{path}");
+        let mut deeper = paths.iter().filter(|known| known.ends_with(&ending));
+        deeper.next().filter(|_| deeper.next().is_none()).map(String::as_str)
+    })
+}
+
+fn finding(check: &Check, head: &Head, path: &str, found: &Diagnostic, log: &str) -> Finding {
+    let comment = Comment {
+        id: format!("{}@{}", check.name, head.commit),
+        kind: CommentKind::Conversation,
+        author: Account { login: CI_BOT.into(), kind: AccountKind::App },
+        body: String::new(),
+        url: check.url.clone(),
+        created_at: check.updated_at,
+        updated_at: check.updated_at,
+        commit: Some(head.commit.to_string()),
+        verdict: None,
+        parent: None,
+        anchor: None,
+        thread: None,
+    };
+    let around = log
+        .find(path)
+        .map_or(text::tail(log, 2000), |at| text::head(&log[log.floor_char_boundary(at.saturating_sub(300))..], 2000));
+    let parsed = wit::Finding {
+        title: found.message.clone(),
+        location: Some(wit::Location {
+            path: path.into(),
+            lines: found.line.and_then(|line| LineRange::new(line, line)),
+        }),
+        severity_label: Some("critical".into()),
+        ..wit::Finding::untitled(&format!("The check {} failed: {}\n\n{around}", check.name, found.message))
+    };
+    Finding::new(CI_BOT, &comment, &format!("{path}:{}", found.line.unwrap_or(0)), parsed)
+}

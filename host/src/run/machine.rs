@@ -1,0 +1,241 @@
+//! What to do next, as a pure function of what was seen and the time.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use super::Reason;
+use super::sight::Sight;
+use crate::config::Config;
+use crate::model::PullState;
+use crate::parse::{BotState, Progress};
+use crate::status::{BlockerKind, Checks};
+
+/// A merge can fail for a passing reason, or because the head moved just then.
+const MAX_MERGES: u32 = 3;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Action {
+    /// Look again when something changes, and at `until` at the latest.
+    Wait {
+        on: String,
+        until: Timestamp,
+    },
+    /// Post this bot's request for a review.
+    Ask(String),
+    /// The wait has run out. The answer is [`Machine::wait_longer`], [`Machine::proceed`], or to stop.
+    TimedOut {
+        on: String,
+    },
+    Fix,
+    /// Merge the base into the branch.
+    Update,
+    Merge,
+    Escalate(Reason),
+    Ready,
+    Merged,
+    Closed,
+}
+
+pub struct Machine<'a> {
+    config: &'a Config,
+    wants_merge: bool,
+    ends_at: Timestamp,
+    merges: u32,
+    /// What holds for the current head only.
+    on_head: OnHead,
+}
+
+#[derive(Default)]
+struct OnHead {
+    commit: String,
+    first_seen: Timestamp,
+    waiting_since: Timestamp,
+    activity: String,
+    quiet_since: Timestamp,
+    /// The findings that a round has had its go at.
+    tried: BTreeSet<String>,
+    /// The latest end of a cooldown that a required bot has stated.
+    cooldown: Timestamp,
+    is_proceeding: bool,
+    /// We have pushed or merged, and the forge has yet to show it.
+    awaited: Option<&'static str>,
+}
+
+fn after(time: Timestamp, duration: Duration) -> Timestamp {
+    time.checked_add(duration).unwrap_or(Timestamp::MAX)
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(config: &'a Config, wants_merge: bool, now: Timestamp) -> Self {
+        Self { config, wants_merge, ends_at: after(now, config.fix.max_time), merges: 0, on_head: OnHead::default() }
+    }
+
+    pub fn next(&mut self, sight: &Sight, now: Timestamp) -> Action {
+        match sight.state {
+            PullState::Merged => return Action::Merged,
+            PullState::Closed => return Action::Closed,
+            PullState::Open => self.observe(sight, now),
+        }
+        if sight.blockers.is_empty() && self.on_head.awaited.is_none() {
+            return self.finish();
+        }
+        if now >= self.ends_at {
+            return Action::Escalate(Reason::OutOfTime);
+        }
+        // A conflict starts no CI, so waiting would not help.
+        if sight.blockers.contains(&BlockerKind::Conflict) && self.on_head.awaited.is_none() {
+            return Action::Escalate(Reason::Conflict(Vec::new()));
+        }
+        self.wait(sight, now).unwrap_or_else(|| self.work(sight))
+    }
+
+    pub fn tried(&mut self, ids: impl IntoIterator<Item = String>) {
+        self.on_head.tried.extend(ids);
+    }
+
+    pub fn pushed(&mut self, now: Timestamp) {
+        (self.on_head.awaited, self.on_head.waiting_since) = (Some("the forge to show our push"), now);
+    }
+
+    pub fn queued(&mut self, now: Timestamp) {
+        (self.on_head.awaited, self.on_head.waiting_since) = (Some("the merge"), now);
+    }
+
+    pub fn wait_longer(&mut self, now: Timestamp) {
+        self.on_head.waiting_since = now;
+    }
+
+    /// Stops waiting on this head, which may then be fixed but not merged.
+    pub fn proceed(&mut self) {
+        self.on_head.is_proceeding = true;
+    }
+
+    pub fn age_of_head(&self, now: Timestamp) -> Duration {
+        now.duration_since(self.on_head.first_seen).try_into().unwrap_or_default()
+    }
+
+    fn observe(&mut self, sight: &Sight, now: Timestamp) {
+        let head = &mut self.on_head;
+        if head.commit != sight.head {
+            *head = OnHead {
+                commit: sight.head.clone(),
+                first_seen: now,
+                waiting_since: now,
+                quiet_since: now,
+                ..OnHead::default()
+            };
+        }
+        if head.activity != sight.activity {
+            (head.activity, head.quiet_since) = (sight.activity.clone(), now);
+        }
+        let cooldowns = sight.bots.iter().filter(|bot| bot.required).filter_map(cooldown);
+        head.cooldown = cooldowns.fold(head.cooldown, Timestamp::max);
+    }
+
+    fn finish(&mut self) -> Action {
+        self.merges += u32::from(self.wants_merge);
+        match self.wants_merge && !self.on_head.is_proceeding {
+            true if self.merges > MAX_MERGES => Action::Escalate(Reason::MergeRefused),
+            true => Action::Merge,
+            false => Action::Ready,
+        }
+    }
+
+    /// `None` once there is nothing more to wait for.
+    fn wait(&self, sight: &Sight, now: Timestamp) -> Option<Action> {
+        let (head, settings) = (&self.on_head, &self.config.wait);
+        let (quiet_at, initial_at) =
+            (after(head.quiet_since, settings.quiet), after(head.first_seen, settings.initial));
+        // Each thing awaited, and when to think again even if nothing changes.
+        let mut awaited: Vec<(String, Timestamp)> =
+            Vec::from_iter(head.awaited.map(|what| (what.into(), Timestamp::MAX)));
+        if awaited.is_empty() && !head.is_proceeding {
+            for bot in sight.bots.iter().filter(|bot| bot.required && !bot.has_reviewed(&sight.head)) {
+                match (ask_at(bot, quiet_at).filter(|_| !sight.asked.contains(&bot.bot)), &bot.progress) {
+                    (Some(time), _) if time <= now => return Some(Action::Ask(bot.bot.clone())),
+                    (Some(time), _) => awaited.push((bot.bot.clone(), time)),
+                    (None, Progress::Skipped(_) | Progress::Failed(_)) => awaited.push((bot.bot.clone(), quiet_at)),
+                    (None, _) if bot.has_completion_signal => awaited.push((bot.bot.clone(), Timestamp::MAX)),
+                    (None, _) => awaited.push((bot.bot.clone(), quiet_at)),
+                }
+            }
+            if sight.blockers.contains(&BlockerKind::Review) && sight.bots.iter().all(|bot| !bot.required) {
+                let is_working = sight.bots.iter().any(|bot| bot.progress == Progress::Working);
+                let until = if sight.bots.is_empty() { initial_at } else { quiet_at };
+                awaited.push(("a review bot".into(), if is_working { Timestamp::MAX } else { until }));
+            }
+            match sight.checks {
+                Checks::Pending => awaited.push(("checks".into(), Timestamp::MAX)),
+                Checks::Absent => awaited.push(("checks to start".into(), initial_at)),
+                Checks::AwaitingApproval | Checks::Failed | Checks::Passed => {}
+            }
+            awaited.extend(sight.is_computing.then(|| ("mergeability".into(), Timestamp::MAX)));
+        }
+        awaited.retain(|(_, until)| *until > now);
+
+        let next = awaited.iter().map(|(_, until)| *until).min()?;
+        let on = awaited.into_iter().map(|(what, _)| what).collect::<Vec<_>>().join(", ");
+        let deadline = after(head.waiting_since.max(head.cooldown), settings.timeout);
+        Some(match (now >= deadline, head.awaited) {
+            (true, Some(_)) => Action::Escalate(Reason::Waited(on)),
+            (true, None) => Action::TimedOut { on },
+            (false, _) => Action::Wait { on, until: next.min(deadline).min(self.ends_at) },
+        })
+    }
+
+    fn work(&self, sight: &Sight) -> Action {
+        let has_failed_checks = sight.checks == Checks::Failed;
+        let rounds_left = sight.past.len() < self.config.fix.max_rounds as usize;
+        if let Some(check) = &sight.unrelated_failure {
+            return Action::Escalate(Reason::UnrelatedFailure(check.clone()));
+        }
+        if !sight.remaining.is_subset(&self.on_head.tried) {
+            let counts: Vec<_> =
+                [sight.remaining.len()].into_iter().chain(sight.rounds().map(|round| round.remaining)).collect();
+            let last_round = sight.rounds().next().filter(|_| sight.rounds().count() >= 2);
+            return match (&sight.repeated, &counts[..]) {
+                _ if has_failed_checks && last_round.is_some_and(|round| round.had_failed_checks) => {
+                    Action::Escalate(Reason::ChecksFailAgain)
+                }
+                (Some(title), _) => Action::Escalate(Reason::Repeated(title.clone())),
+                (_, [now, last, before, ..]) if now >= last && last >= before => Action::Escalate(Reason::NoProgress),
+                _ if !rounds_left => Action::Escalate(Reason::OutOfRounds),
+                _ => Action::Fix,
+            };
+        }
+        match (sight.remaining.is_empty() && sight.blockers.contains(&BlockerKind::Behind), sight.checks) {
+            (true, _) if rounds_left => Action::Update,
+            (true, _) => Action::Escalate(Reason::OutOfRounds),
+            (_, Checks::Absent | Checks::AwaitingApproval) if !sight.past.is_empty() => {
+                Action::Escalate(Reason::PushStartsNoCi)
+            }
+            _ => Action::Escalate(Reason::NothingMoreToDo),
+        }
+    }
+}
+
+fn cooldown(bot: &BotState) -> Option<Timestamp> {
+    let Progress::RateLimited(Some(until)) = bot.progress else { return None };
+    Timestamp::from_second(until).ok()
+}
+
+/// When to ask a bot that has not reviewed the head. One that reviews only once shows no sign of life.
+fn ask_at(bot: &BotState, quiet_at: Timestamp) -> Option<Timestamp> {
+    bot.request.as_ref()?;
+    match bot.progress {
+        Progress::Working => None,
+        Progress::Paused | Progress::Skipped(_) => Some(Timestamp::MIN),
+        Progress::RateLimited(_) => cooldown(bot).or(Some(quiet_at)),
+        Progress::Absent | Progress::Done(_) | Progress::Failed(_) => Some(quiet_at),
+    }
+}
+
+/// How long to sleep between polls. Where each one is charged, the pace slows as the head ages.
+pub fn poll_interval(is_free: bool, age: Duration) -> Duration {
+    if is_free { Duration::from_secs(3) } else { (Duration::from_secs(30) + age / 10).min(Duration::from_secs(90)) }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,124 @@
+//! One guarded round for a CI event.
+
+use serde::Deserialize;
+
+use super::escalate::{self, LABEL};
+use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
+use crate::deliver::Past;
+use crate::environment::Environment;
+use crate::model::{CommentKind, Snapshot, Verdict};
+use crate::parse::Claims;
+use crate::pull::PullRequest;
+use crate::round::Options;
+use crate::{Error, Result, files, fix, report};
+
+const MAX_EVENT_BYTES: u64 = 32 << 20;
+
+#[derive(Deserialize)]
+struct Payload {
+    action: Option<String>,
+    review: Option<Identified>,
+}
+
+#[derive(Deserialize)]
+struct Identified {
+    id: u64,
+}
+
+/// The id of the review whose submission started this job or, as the inner error, what started it instead.
+pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
+    let path = env.get("GITHUB_EVENT_PATH").ok_or_else(|| {
+        Error::usage("there is no CI event: GITHUB_EVENT_PATH is not set")
+            .hint("Outside a workflow, use `prmend fix` or `prmend run`.")
+    })?;
+    let payload = files::read_file(path.as_ref(), MAX_EVENT_BYTES)
+        .and_then(|bytes| Ok(serde_json::from_slice::<Payload>(&bytes)?));
+    let payload = payload.map_err(|error| {
+        Error::usage(format!("could not read the event, {path}: {error}")).hint("Check GITHUB_EVENT_PATH.")
+    })?;
+    let name = env.get("GITHUB_EVENT_NAME").unwrap_or("pull_request_review");
+    Ok(match (name, payload.action.as_deref(), payload.review) {
+        ("pull_request_review", Some("submitted"), Some(review)) => Ok(review.id.to_string()),
+        (_, action, _) => {
+            Err(format!("the event is {name} {}, not a submitted review", action.unwrap_or_default())
+                .replace(" ,", ","))
+        }
+    })
+}
+
+/// The event only says which review it is. All that is judged comes from the forge, as it is now.
+pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, options: &RunOptions) -> Result<Ran> {
+    let mut ran = Run::with(pull, snapshot, options, |run, snapshot| {
+        let requests_changes = match screen(pull, &snapshot, review_id) {
+            Ok(requests_changes) => requests_changes,
+            Err(why) => return Ok((Ending::Declined(why), None)),
+        };
+        let view = run.look(snapshot)?;
+        let is_blocking = |finding: &crate::model::Finding| {
+            let is_skipped_thread = finding.outcome == crate::model::Outcome::Skipped
+                && finding.sources.iter().any(|source| source.is_inline);
+            finding.outcome.remains() || requests_changes && is_skipped_thread
+        };
+        let why_not = match view.status.exam.findings.iter().any(is_blocking) {
+            _ if escalate::is_labelled(&view.status.exam.snapshot) => format!("it is labelled {LABEL}"),
+            false => "no finding remains".into(),
+            true => return attempt(run, view, requests_changes),
+        };
+        Ok((Ending::Declined(why_not), Some(view)))
+    })?;
+    if matches!(ran.ending, Ending::Merged | Ending::Closed) {
+        ran.ending = Ending::Declined("the pull request is not open".into());
+    }
+    Ok(ran)
+}
+
+/// Whether the review requests changes or, as the error, the guard that declines it.
+fn screen(pull: &PullRequest, snapshot: &Snapshot, review_id: &str) -> Result<bool, String> {
+    let (session, facts) = (&pull.session, &snapshot.pull);
+    let review =
+        snapshot.comments.iter().find(|comment| comment.kind == CommentKind::Review && comment.id == review_id);
+    let review = review.ok_or("the pull request has no such review")?;
+    let claims = Claims::new(&session.plugins, &session.config.bots, &|_| false);
+    let requests_changes = review.verdict == Some(Verdict::ChangesRequested);
+    let guards = [
+        (
+            !claims.parsers().iter().any(|parser| claims.owns(parser, &review.author)),
+            format!("{} is not a known bot", review.author.login),
+        ),
+        (facts.draft, "the pull request is a draft".into()),
+        (facts.from_fork, "the pull request is from a fork".into()),
+        (
+            session.config.event.changes_requested_only && !requests_changes,
+            "the review does not request changes".into(),
+        ),
+    ];
+    guards.into_iter().find(|(declines, _)| *declines).map_or(Ok(requests_changes), |(_, why)| Err(why))
+}
+
+fn attempt(run: &mut Run, mut view: View, all_threads: bool) -> Result<(Ending, Option<View>)> {
+    let (pull, config, exam) = (run.pull, &run.pull.session.config, &mut view.status.exam);
+    if let Some(finding) = sight::repeated(&exam.findings, &exam.ledger) {
+        return run.escalate(Reason::Repeated(finding.title.clone()));
+    } else if Past::of(&view.head).own.len() >= config.fix.max_rounds as usize {
+        return run.escalate(Reason::OutOfRounds);
+    }
+    let attempts = exam.ledger.attempts.entry(exam.snapshot.pull.head.commit.clone()).or_default();
+    if *attempts >= config.event.max_attempts {
+        return run.escalate(Reason::OutOfAttempts);
+    }
+    *attempts += 1;
+    let is_last = *attempts == config.event.max_attempts;
+    // Before the work, so that a job that is killed halfway still counts.
+    if run.writes() {
+        report::record(pull, &mut exam.snapshot, &exam.ledger, "")?;
+    }
+
+    let fixed = fix::fix_pull(pull, pull.snapshot()?, &[], &Options { all_threads, ..run.options.round.clone() })?;
+    let (is_complete, has_pushed) = (fixed.is_complete(), fixed.delivered.is_some());
+    match run.after_round(fixed) {
+        Some(Ending::Escalated(reason)) => run.escalate(reason),
+        None if is_last && !is_complete && !has_pushed => run.escalate(Reason::OutOfAttempts),
+        None if is_complete => Ok((Ending::Fixed, None)),
+        ending => Ok((ending.unwrap_or(Ending::Unfinished), None)),
+    }
+}
