@@ -8,7 +8,6 @@ mod command;
 mod denial;
 mod home;
 mod runner;
-#[expect(dead_code)]
 mod toolchains;
 mod unconfined;
 mod variables;
@@ -18,7 +17,7 @@ mod watch;
 #[cfg_attr(windows, path = "windows.rs")]
 mod os;
 
-#[path = "no_sandbox.rs"]
+#[cfg_attr(not(target_os = "linux"), path = "no_sandbox.rs")]
 mod sandbox;
 
 use std::fmt::{self, Display};

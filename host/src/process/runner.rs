@@ -21,7 +21,7 @@ pub struct Runner {
 }
 
 /// What one command may reach, beside the system and the toolchains.
-#[expect(dead_code)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the sandbox reads it"))]
 pub(super) struct Reach<'a> {
     pub read: Vec<PathBuf>,
     pub write: [&'a Path; 2],
