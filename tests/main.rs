@@ -2,6 +2,8 @@
 
 #![cfg(unix)]
 
+#[cfg(target_os = "linux")]
+mod confinement;
 #[allow(dead_code, unused_imports)]
 mod doubles;
 #[allow(dead_code, unused_imports, unused_macros)]
