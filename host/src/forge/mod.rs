@@ -5,6 +5,8 @@ mod connect;
 mod github;
 mod parallel;
 mod remote;
+#[allow(dead_code)]
+mod site;
 #[cfg(test)]
 mod stub_server;
 

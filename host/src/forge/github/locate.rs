@@ -9,6 +9,7 @@ use super::token::Token;
 use crate::forge::client::{Advice, Client, Dialect};
 use crate::forge::connect::Surroundings;
 use crate::forge::remote::Address;
+use crate::forge::site::{self, no_repository};
 use crate::forge::{CloneInfo, Remote};
 use crate::{Error, Result};
 
@@ -132,11 +133,5 @@ fn web_host(address: &Address) -> String {
 fn unknown_host(address: &Address) -> Error {
     let host = web_host(address);
     let api = Server::at_host(&host, "").map_or_else(|_| "https://HOST/api/v3".into(), |server| server.api.to_string());
-    Error::usage(format!("{host} is not a forge that this configuration names, so it gets no token"))
-        .hint(format!("If you trust it, put this in your own config file: forge.api_url = \"{api}\""))
-}
-
-fn no_repository() -> Error {
-    Error::usage("no git remote here names a repository on a forge")
-        .hint("Run prmend in a clone of the repository, or give the pull request's URL")
+    site::unknown_host(&host, &api)
 }

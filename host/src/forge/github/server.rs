@@ -2,10 +2,10 @@
 
 use url::{Position, Url};
 
+use crate::Result;
 use crate::environment::Environment;
 use crate::forge::remote::Address;
-use crate::http::is_loopback;
-use crate::{Error, Result};
+use crate::forge::site::{self, secure_url};
 
 pub const PUBLIC_HOST: &str = "github.com";
 
@@ -61,15 +61,11 @@ impl Server {
             "www.github.com" | "ssh.github.com" => PUBLIC_HOST,
             host => host,
         };
-        self.web.host_str() == Some(host)
-            && address.web_port.is_none_or(|port| self.web.port_or_known_default() == Some(port))
+        site::serves(&self.web, &Address { host: host.into(), ..address.clone() })
     }
 
     pub fn is_own_git_url(&self, url: &str) -> bool {
-        // `Url` mends backslashes and blanks where git does not, so the two could see different hosts.
-        url.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\')
-            && url.starts_with(&self.web[..Position::BeforeUsername])
-            && Url::parse(url).is_ok_and(|url| url.origin() == self.web.origin())
+        site::is_own_git_url(&self.web, url)
     }
 }
 
@@ -83,19 +79,4 @@ fn api_of(web: &Url) -> String {
         Some(host) => format!("https://api.{host}"),
         None => format!("{}/api/v3", web.origin().ascii_serialization()),
     }
-}
-
-/// A URL that a token may be sent to. Errors do not repeat it, as it may hold a password.
-fn secure_url(text: &str, source: &str) -> Result<Url> {
-    let refuse = |problem: &str| {
-        Error::usage(format!("{source} {problem}")).hint("Give a URL such as https://github.example.com/api/v3")
-    };
-    let url = Url::parse(text).map_err(|error| refuse(&format!("is not a URL: {error}")))?;
-    if url.scheme() != "https" && !(url.scheme() == "http" && url.host_str().is_some_and(is_loopback)) {
-        return Err(refuse("must start with https://, as the token is sent there"));
-    }
-    if !url.username().is_empty() || url.password().is_some() || !url[Position::AfterPath..].is_empty() {
-        return Err(refuse("must not hold a user, a password or a query"));
-    }
-    Ok(url)
 }

@@ -4,16 +4,18 @@ use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use secrecy::SecretString;
 
 use super::server::Server;
 use crate::environment::Environment;
+use crate::forge::site;
 use crate::secrets::Secrets;
 use crate::{Error, Result};
 
 /// In the order tried. The first two are for Enterprise Server alone.
 const VARIABLES: [&str; 4] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
+
+const GIT_USER: &str = "x-access-token";
 
 /// Time to answer a keyring's prompt.
 const GH_TIMEOUT: Duration = Duration::from_secs(30);
@@ -46,27 +48,15 @@ impl Token {
     /// Hides the environment's tokens, those that we shall not use too.
     pub fn hide_all(env: &Environment, secrets: &Secrets) {
         for token in VARIABLES.into_iter().filter_map(|name| env.get(name)) {
-            hide(token.trim(), secrets);
+            site::basic(GIT_USER, token.trim(), secrets);
         }
     }
 
     fn new(token: &str, source: &'static str, secrets: &Secrets) -> Result<Self> {
-        let token = token.trim();
-        if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::usage(format!("{source} holds blanks or other characters that no token has"))
-                .hint("Set it to the token alone"));
-        }
-        let for_git = format!("Basic {}", hide(token, secrets)).into();
+        let token = site::checked_token(token, source)?;
+        let for_git = site::basic(GIT_USER, token, secrets);
         Ok(Self { for_api: format!("Bearer {token}").into(), for_git, source })
     }
-}
-
-/// Hides a token and the encoding in which git sends it, and gives that encoding.
-fn hide(token: &str, secrets: &Secrets) -> String {
-    let basic = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
-    secrets.keep(token);
-    secrets.keep(&basic);
-    basic
 }
 
 fn ask_gh(host: &str, env: &Environment) -> Option<String> {
