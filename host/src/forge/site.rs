@@ -66,14 +66,14 @@ impl Habitat {
             serves(&web, address).then(|| address.path.strip_prefix(&under).unwrap_or(&address.path).to_owned())
         };
 
-        let (path, number) = match (selector, job) {
+        let (path, number) = match (selector, &job) {
             (Selector::Link(link), _) => {
                 let path = path_on_server(link).ok_or_else(|| self.unknown_host(&link.host))?;
                 let (path, number) = (self.split_link)(&path).ok_or_else(Selector::bad_link)?;
                 (path.into(), Some(number))
             }
-            (Selector::Current, Some(job)) => (job.path, job.number),
-            (_, Some(job)) => (job.path, None),
+            (Selector::Current, Some(job)) => (job.path.clone(), job.number),
+            (_, Some(job)) => (job.path.clone(), None),
             (_, None) => {
                 let remotes = around.clone.remotes_by_rank().into_iter();
                 let on_server = remotes.filter_map(|remote| path_on_server(&Address::parse(&remote.url)?)).next();
