@@ -39,6 +39,7 @@ patterns! {
     CONNECTING = r"(?i)\b(socket|connect|connection|dial)\b";
     READ_ONLY = r"(?i)read-only file ?system|EROFS";
     WRITING = r"(?i)\b(create|creating|write|writing|mkdir|touch|remove|rename)\b";
+    SHARED_DEVICE = r"/dev/shm|/dev/ptmx|SemLock|out of pty devices";
     ABSENT = r"(?i)no such file|ENOENT|not found|cannot (open|find)|can't open|does not exist|nonexistent";
     UNSET = r"(?i)\b(not set|unset|unbound|missing|undefined|not defined|required|must be|KeyError|NotPresent|not found)\b";
     NAME = r"\b[A-Z][A-Z0-9_]{3,}\b";
@@ -60,7 +61,7 @@ pub fn likely(output: &str, withheld: &Withheld) -> Option<Denial> {
     if !is_confined {
         return None;
     }
-    if READ_ONLY.is_match(output) {
+    if READ_ONLY.is_match(output) || is_landlock && SHARED_DEVICE.is_match(output) {
         return Some(Denial::Write);
     }
     if is_landlock && lines(&FORBIDDEN).any(|line| WRITING.is_match(line) && PATH.is_match(line)) {
@@ -99,6 +100,7 @@ mod tests {
             (PrivateRoot, "touch: cannot touch '/usr/x': Read-only file system", Denial::Write),
             (Landlock, "PermissionError: [Errno 13] Permission denied: '/data/a.csv'", Denial::Read),
             (Landlock, "sh: 1: cannot create /data/out: Permission denied", Denial::Write),
+            (Landlock, "OSError: out of pty devices", Denial::Write),
             (Landlock, "Error: listen EPERM: operation not permitted 127.0.0.1", Denial::Network),
             (Landlock, "  sock.connect(address)\nPermissionError: [Errno 13] Permission denied", Denial::Port),
         ] {
