@@ -7,4 +7,6 @@ mod confinement;
 #[allow(dead_code, unused_imports)]
 mod doubles;
 #[allow(dead_code, unused_imports, unused_macros)]
+mod forges;
+#[allow(dead_code, unused_imports, unused_macros)]
 mod support;

@@ -2,11 +2,22 @@
 
 use super::github::GitHub;
 use super::remote::Address;
-use super::{CloneInfo, Forge};
+use super::site::{Habitat, Site};
+use super::{CloneInfo, Forge, branch};
 use crate::config::{ForgeConfig, ForgeKind};
 use crate::environment::Environment;
 use crate::secrets::Secrets;
 use crate::{Error, Result};
+
+/// A forge other than GitHub, which is what remains when none of these is meant.
+pub(super) struct Adapter {
+    pub kind: ForgeKind,
+    pub habitat: Habitat,
+    /// Finds the token, and sends no request.
+    pub open: fn(&Site, Surroundings) -> Result<Box<dyn Forge>>,
+}
+
+const ADAPTERS: &[Adapter] = &[];
 
 /// Everything that may tell which repository is meant, and who we are there.
 #[derive(Clone, Copy)]
@@ -39,20 +50,34 @@ pub fn connect(
 ) -> Result<(Box<dyn Forge>, u64)> {
     let around = Surroundings { config, clone, env, secrets };
     let selector = pr.map_or(Ok(Selector::Current), Selector::parse)?;
-    match config.kind {
-        None | Some(ForgeKind::GitHub) => {
-            let (forge, number) = GitHub::connect(selector, around)?;
-            Ok((Box::new(forge), number))
-        }
-    }
+    let Some(adapter) = adapter_for(&selector, around) else {
+        let (forge, number) = GitHub::connect(selector, around)?;
+        return Ok((Box::new(forge), number));
+    };
+    let site = adapter.habitat.locate(&selector, around)?;
+    let forge = (adapter.open)(&site, around)?;
+    let number = site.number.map_or_else(|| branch::find_pull(&*forge, &site, clone), Ok)?;
+    Ok((forge, number))
 }
 
 /// Opens the repository of the CI job, or else of the clone.
 pub fn open(config: &ForgeConfig, clone: &CloneInfo, env: &Environment, secrets: &Secrets) -> Result<Box<dyn Forge>> {
     let around = Surroundings { config, clone, env, secrets };
-    match config.kind {
-        None | Some(ForgeKind::GitHub) => Ok(Box::new(GitHub::open(None, around)?)),
+    match adapter_for(&Selector::Current, around) {
+        Some(adapter) => (adapter.open)(&adapter.habitat.locate(&Selector::Current, around)?, around),
+        None => Ok(Box::new(GitHub::open(None, around)?)),
     }
+}
+
+fn adapter_for(selector: &Selector, around: Surroundings) -> Option<&'static Adapter> {
+    let address = match selector {
+        Selector::Link(link) => Some(link.clone()),
+        _ => around.clone.remotes_by_rank().into_iter().find_map(|remote| Address::parse(&remote.url)),
+    };
+    ADAPTERS.iter().find(|adapter| match around.config.kind {
+        Some(kind) => kind == adapter.kind,
+        None => adapter.habitat.is_home_of(address.as_ref(), around),
+    })
 }
 
 impl<'a> Selector<'a> {

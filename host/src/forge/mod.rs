@@ -1,6 +1,8 @@
 //! The boundary with forges. An adapter only translates: it decides nothing.
 
+mod branch;
 mod client;
+#[allow(dead_code)]
 mod connect;
 mod github;
 mod parallel;

@@ -27,6 +27,8 @@ pub struct Job {
     pub api: Option<String>,
     pub path: String,
     pub number: Option<u64>,
+    /// The branch that it runs for, as its checkout may be on none.
+    pub branch: Option<String>,
 }
 
 /// A repository on a server that may have the token.
@@ -37,6 +39,8 @@ pub struct Site {
     pub path: String,
     /// If a number, a link or the CI job gave it.
     pub number: Option<u64>,
+    /// If the user or the CI job named one.
+    pub branch: Option<String>,
 }
 
 impl Habitat {
@@ -61,10 +65,7 @@ impl Habitat {
             None => api.as_str().trim_end_matches('/').trim_end_matches(self.api_path).into(),
         };
         let web = secure_url(&web, "forge.api_url")?;
-        let path_on_server = |address: &Address| {
-            let under = format!("{}/", web.path().trim_matches('/'));
-            serves(&web, address).then(|| address.path.strip_prefix(&under).unwrap_or(&address.path).to_owned())
-        };
+        let path_on_server = |address: &Address| serves(&web, address).then(|| path_under(&web, address));
 
         let (path, number) = match (selector, &job) {
             (Selector::Link(link), _) => {
@@ -88,7 +89,11 @@ impl Habitat {
             }
         };
         let number = if let Selector::Number(number) = selector { Some(*number) } else { number };
-        Ok(Site { api, web, path, number })
+        let branch = match selector {
+            Selector::Branch(name) => Some((*name).into()),
+            _ => job.and_then(|job| job.branch),
+        };
+        Ok(Site { api, web, path, number, branch })
     }
 
     fn unknown_host(&self, host: &str) -> Error {
@@ -101,6 +106,12 @@ impl Site {
     pub fn id(&self) -> String {
         format!("{}/{}", &self.web[Position::BeforeHost..Position::AfterPort], self.path).to_lowercase()
     }
+}
+
+/// A repository's path, less the folder that the server itself may live under.
+pub fn path_under(web: &Url, address: &Address) -> String {
+    let under = format!("{}/", web.path().trim_matches('/'));
+    address.path.strip_prefix(&under).unwrap_or(&address.path).to_owned()
 }
 
 pub fn serves(web: &Url, address: &Address) -> bool {

@@ -8,7 +8,7 @@ use super::pulls::{self, Listed};
 use crate::environment::Environment;
 use crate::forge::connect::{Selector, Surroundings, pull_number};
 use crate::forge::remote::Address;
-use crate::forge::{CloneInfo, LocalBranch};
+use crate::forge::{CloneInfo, LocalBranch, branch};
 use crate::{Error, Result};
 
 impl GitHub {
@@ -31,14 +31,14 @@ impl GitHub {
         let current = clone.branch.as_ref().filter(|current| named.is_none_or(|name| name == current.name));
         let pushed = || env.get("GITHUB_REF")?.strip_prefix("refs/heads/");
         let Some(name) = named.or(current.map(|current| &*current.name)).or_else(pushed) else {
-            return Err(Error::usage("no branch is checked out to find a pull request by").hint(Selector::HOW));
+            return Err(branch::none_checked_out());
         };
         if let Some(number) = current.and_then(|current| number_in_ref(&current.upstream.as_ref()?.1)) {
             return Ok(number);
         }
 
         let origin_owner = clone.address_of("origin").and_then(owner).unwrap_or_else(|| self.owner.clone());
-        let mut found = match (name.split_once(':'), current.and_then(|current| tracked(current, clone))) {
+        let found = match (name.split_once(':'), current.and_then(|current| tracked(current, clone))) {
             (Some((owner, name)), _) => self.open_from(owner, name)?,
             (None, Some((owner, tracked))) if tracked == name => self.open_from(&owner, name)?,
             (None, tracked) => match (self.open_from(&origin_owner, name)?, tracked) {
@@ -51,17 +51,7 @@ impl GitHub {
                 (none, None) => none,
             },
         };
-        found.sort_by_key(|pull| pull.number);
-        match found.as_slice() {
-            [only] => Ok(only.number),
-            [] => Err(Error::outside(format!("{}/{} has no open pull request from {name}", self.owner, self.name))
-                .hint("Open one, or give the pull request's number or URL")),
-            several => {
-                let numbers: Vec<_> = several.iter().map(|pull| format!("#{}", pull.number)).collect();
-                Err(Error::usage(format!("{name} has several open pull requests: {}", numbers.join(", ")))
-                    .hint("Give the number of one"))
-            }
-        }
+        branch::the_only(found.iter().map(|pull| pull.number), &format!("{}/{}", self.owner, self.name), name)
     }
 
     fn open_from(&self, owner: &str, branch: &str) -> Result<Vec<Listed>> {
