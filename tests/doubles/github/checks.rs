@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 use super::pull::Pull;
-use super::{Account, State};
+use super::{Account, Annotation, State};
 
 /// A check run's or a workflow's progress: its conclusion or, until it has one, its status.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +29,8 @@ pub struct CheckRun {
     pub name: String,
     pub progress: Progress,
     pub summary: Option<String>,
+    pub annotations: Vec<Annotation>,
+    pub log: Option<String>,
     pub at: Timestamp,
     /// For a job of GitHub Actions, its workflow run and its runner's name.
     pub job: Option<(u64, String)>,
@@ -38,6 +40,7 @@ pub struct CheckRun {
 pub struct Status {
     pub id: u64,
     pub commit: String,
+    pub creator: Account,
     pub context: String,
     /// `pending`, `success`, `failure` or `error`.
     pub state: &'static str,
@@ -54,6 +57,7 @@ pub struct WorkflowRun {
     pub at: Timestamp,
 }
 
+/// What a ruleset or classic branch protection requires.
 #[derive(Debug, Clone, Default)]
 pub struct Rules {
     pub checks: Vec<String>,
@@ -75,20 +79,34 @@ impl State {
             name: name.into(),
             progress,
             summary: None,
+            annotations: Vec::new(),
+            log: None,
             at,
             job: None,
         })
     }
 
-    pub fn status(&mut self, number: u64, context: &str, state: &'static str, description: &str) {
+    pub fn status(&mut self, number: u64, creator: Account, context: &str, state: &'static str, description: &str) {
         let ((id, at), commit) = (self.next_event(), self.pull(number).head.clone());
-        self.statuses.retain(|status| (&status.commit, status.context.as_str()) != (&commit, context));
-        self.statuses.push(Status { id, commit, context: context.into(), state, description: description.into(), at });
+
+        self.statuses.push(Status {
+            id,
+            commit,
+            creator,
+            context: context.into(),
+            state,
+            description: description.into(),
+            at,
+        });
     }
 
     pub fn workflow(&mut self, number: u64, name: &str, progress: &'static str) -> u64 {
         let ((id, at), commit) = (self.next_event(), self.pull(number).head.clone());
         self.workflow_runs.push_mut(WorkflowRun { id, commit, name: name.into(), progress: Progress(progress), at }).id
+    }
+
+    fn rules(&self, pull: &Pull) -> impl Iterator<Item = &Rules> {
+        [&self.ruleset, &self.protection].into_iter().filter(|_| pull.base == "main")
     }
 
     /// GraphQL's `reviewDecision`: only writers' latest verdicts count.
@@ -97,9 +115,10 @@ impl State {
             pull.reviews.iter().filter(|review| review.verdict != "COMMENTED" && self.can_write(review.comment.author));
         let latest: BTreeMap<_, _> = counted.map(|review| (review.comment.author.login, review.verdict)).collect();
         let count = |verdict| latest.values().filter(|given| **given == verdict).count();
-        (self.rules.approvals > 0).then(|| match (count("CHANGES_REQUESTED"), count("APPROVED")) {
+        let required = self.rules(pull).map(|rules| rules.approvals).max()?;
+        (required > 0).then(|| match (count("CHANGES_REQUESTED"), count("APPROVED")) {
             (1.., _) => "CHANGES_REQUESTED",
-            (0, approvals) if approvals >= self.rules.approvals => "APPROVED",
+            (0, approvals) if approvals >= required => "APPROVED",
             _ => "REVIEW_REQUIRED",
         })
     }
@@ -111,15 +130,18 @@ impl State {
         let passed: BTreeMap<_, _> = (runs.chain(statuses).filter(|(commit, ..)| **commit == pull.head))
             .map(|(_, name, result)| (name, ["success", "neutral", "skipped"].contains(&result)))
             .collect();
+        if pull.is_computing || !pull.is_open {
+            return "unknown";
+        }
+        let rules = || self.rules(pull);
         let is_behind = Some(self.origin.merge_base(&pull.base, &pull.head)) != self.origin.resolve(&pull.base);
-        let is_blocked =
-            self.rules.checks.iter().chain(&self.protected_checks).any(|name| passed.get(name) != Some(&true))
-                || self.review_decision(pull).is_some_and(|decision| decision != "APPROVED")
-                || self.rules.resolved_threads && pull.threads.iter().any(|thread| thread.resolved_by.is_none());
+        let is_blocked = rules().flat_map(|rules| &rules.checks).any(|name| passed.get(name) != Some(&true))
+            || self.review_decision(pull).is_some_and(|decision| decision != "APPROVED")
+            || rules().any(|rules| rules.resolved_threads)
+                && pull.threads.iter().any(|thread| thread.resolved_by.is_none());
         let states = [
-            (pull.is_computing || !pull.is_open, "unknown"),
             (is_behind && self.origin.conflicts(&pull.base, &pull.head), "dirty"),
-            (is_behind && self.rules.up_to_date, "behind"),
+            (is_behind && rules().any(|rules| rules.up_to_date), "behind"),
             (is_blocked, "blocked"),
             (passed.values().any(|passed| !passed), "unstable"),
         ];

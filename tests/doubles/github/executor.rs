@@ -20,7 +20,7 @@ impl Fault {
 /// Answers for an object, a field and its arguments. `None` leaves the field to the object itself.
 pub(super) type Resolver<'r> = dyn FnMut(&Value, &str, &Value) -> Option<Result<Value, Fault>> + 'r;
 
-/// A list that is read by pages, with `first` and `after` or with `last`.
+/// A list that is read by pages, from either end.
 pub(super) fn connection(nodes: impl IntoIterator<Item = Value>) -> Value {
     json!({ "__connection": Value::from_iter(nodes) })
 }
@@ -171,14 +171,20 @@ impl<'q> Execution<'_, 'q, '_> {
 }
 
 fn page(nodes: &[Value], arguments: &Value) -> Result<Value, Fault> {
-    let skipped = match arguments["after"].as_str() {
-        Some(cursor) => (cursor.strip_prefix("cursor:").and_then(|count| count.parse::<usize>().ok()))
-            .ok_or_else(|| Fault::invalid(format!("`{cursor}` does not appear to be a valid cursor.")))?,
-        None => 0,
+    // A cursor is its node's place in the list, counted from one.
+    let cursor = |name: &str| {
+        let place =
+            |cursor: &str| cursor.strip_prefix("cursor:")?.parse().ok().filter(|n| (1..=nodes.len()).contains(n));
+        let invalid = |cursor| Fault::invalid(format!("`{cursor}` does not appear to be a valid cursor."));
+        arguments[name].as_str().map(|cursor| place(cursor).ok_or_else(|| invalid(cursor))).transpose()
     };
+    let from = cursor("after")?.unwrap_or(0);
+    let to = cursor("before")?.map_or(nodes.len(), |place| place - 1).max(from);
     let (start, end) = match (arguments["first"].as_u64(), arguments["last"].as_u64()) {
-        (Some(first @ ..=100), None) => (skipped.min(nodes.len()), nodes.len().min(skipped + first as usize)),
-        (None, Some(last @ ..=100)) => (nodes.len().saturating_sub(last as usize), nodes.len()),
+        (Some(first @ ..=100), None) => (from, to.min(from + first as usize)),
+        (None, Some(last @ ..=100)) => (from.max(to.saturating_sub(last as usize)), to),
+        // A list may be counted with no bounds, but not read.
+        (None, None) => return Ok(json!({ "__typename": "UnboundedConnection", "totalCount": nodes.len() })),
         _ => return Err(Fault::invalid("You must provide a `first` or `last` value of at most 100")),
     };
     let edges = nodes[start..end].iter().map(|node| json!({ "__typename": "Edge", "node": node }));
@@ -186,6 +192,7 @@ fn page(nodes: &[Value], arguments: &Value) -> Result<Value, Fault> {
         "__typename": "Connection", "totalCount": nodes.len(), "nodes": nodes[start..end], "edges": Value::from_iter(edges),
         "pageInfo": {
             "__typename": "PageInfo", "hasPreviousPage": start > 0, "hasNextPage": end < nodes.len(),
+            "startCursor": (start < end).then(|| format!("cursor:{}", start + 1)),
             "endCursor": (start < end).then(|| format!("cursor:{end}")),
         },
     }))

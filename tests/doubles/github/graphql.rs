@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::executor::{self, Fault, connection};
 use super::pull::{Comment, Pull, Review, Thread};
 use super::render::{self, merged};
-use super::{Account, REPOSITORY, State, rest};
+use super::{Account, REPOSITORY, State, merging, rest};
 
 pub(super) fn answer(state: &mut State, caller: Account, request: &Value) -> Value {
     state.follow_branches();
@@ -31,6 +31,10 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
             let permission = (!caller.is_app).then_some(if state.can_write(caller) { "WRITE" } else { "READ" });
             json!({ "__typename": "Repository", "nameWithOwner": REPOSITORY, "viewerPermission": permission })
         }
+        ("Repository", "ref") => {
+            let rule = json!({ "__typename": "RefUpdateRule", "requiresConversationResolution": state.protection.resolved_threads });
+            json!({ "__typename": "Ref", "refUpdateRule": (arguments["qualifiedName"] == "refs/heads/main").then_some(rule) })
+        }
         ("Repository", "pullRequest") => {
             let number = &arguments["number"];
             let missing =
@@ -51,6 +55,10 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
             }
             state.thread(id).resolved_by.get_or_insert(caller);
             payload(input, "thread", thread_by_id(state, number, id))
+        }
+        ("Mutation", "enqueuePullRequest") => {
+            let entry = merging::enqueue(state, input).map_err(|problem| fault("UNPROCESSABLE", problem.into()))?;
+            payload(input, "mergeQueueEntry", entry)
         }
         _ => return Ok(None),
     }))
@@ -86,7 +94,8 @@ fn pull(state: &State, pull: &Pull) -> Value {
     json!({
         "__typename": "PullRequest", "id": format!("PR_{}", pull.number), "number": pull.number, "title": pull.title,
         "url": state.pull_url(pull.number), "author": actor(pull.author, pull.author.bare_login()),
-        "state": if pull.is_open { "OPEN" } else { "CLOSED" }, "isDraft": pull.is_draft,
+        "state": if pull.is_open { "OPEN" } else if pull.merged.is_some() { "MERGED" } else { "CLOSED" },
+        "isDraft": pull.is_draft, "isInMergeQueue": pull.is_queued, "isMergeQueueEnabled": state.has_merge_queue,
         "headRefName": pull.branch, "headRefOid": pull.head, "baseRefName": pull.base,
         "mergeable": match merge_state { "unknown" => "UNKNOWN", "dirty" => "CONFLICTING", _ => "MERGEABLE" },
         "mergeStateStatus": merge_state.to_uppercase(), "reviewDecision": state.review_decision(pull),
@@ -122,7 +131,7 @@ fn thread(state: &State, pull: &Pull, thread: &Thread) -> Value {
     });
     let comments = thread.comments.iter().zip(&rest).map(|(comment, rest)| {
         let own = json!({
-            "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
+            "state": "SUBMITTED", "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
             "commit": commit(&rest["commit_id"]), "originalCommit": commit(&rest["original_commit_id"]),
         });
         merged(merged(authored("PullRequestReviewComment", comment, rest), own), place.clone())

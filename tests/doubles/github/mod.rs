@@ -12,12 +12,17 @@
 mod checks;
 mod executor;
 mod graphql;
+mod logs;
+mod merging;
+mod opening;
 mod origin;
 mod paging;
 mod pull;
+mod quota;
 mod render;
 mod rest;
 mod router;
+mod script;
 mod smart_http;
 mod state;
 mod tests;
@@ -28,6 +33,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+pub use self::logs::Annotation;
 pub use self::origin::{Entry, Origin};
 pub use self::rest::error;
 pub use self::state::{Account, State};
@@ -35,6 +41,9 @@ use super::hooks::{self, Hooks};
 use super::http::{Response, Server};
 
 pub const REPOSITORY: &str = "acme/shop";
+
+/// Where a pull request that `is_fork` comes from. Nobody may push there.
+pub const FORK: &str = "stranger/shop";
 
 /// Matches each route that changes something.
 pub const WRITES: &str = "{POST *,PUT *,PATCH *,DELETE *,mutation *,git push}";

@@ -6,6 +6,8 @@ use std::path::Path;
 use git2::build::TreeUpdateBuilder;
 use git2::{Commit, DiffOptions, FileMode, Patch, Repository, RepositoryInitOptions, Signature};
 
+use crate::support::git::Repo;
+
 /// What a commit does to a path.
 #[derive(Debug, Clone, Copy)]
 pub enum Entry<'a> {
@@ -89,8 +91,10 @@ impl Origin {
     }
 
     /// Drops a commit that no ref leads to, as garbage collection does in time.
-    pub fn forget(&self, commit: &str) {
+    pub fn forget(&mut self, commit: &str) {
         std::fs::remove_file(self.path().join("objects").join(&commit[..2]).join(&commit[2..])).unwrap();
+        // An open repository remembers the objects that it has read.
+        self.0 = Repository::open(self.path()).unwrap();
     }
 
     pub(super) fn merge_base(&self, base: &str, head: &str) -> String {
@@ -99,6 +103,29 @@ impl Origin {
 
     pub(super) fn conflicts(&self, base: &str, head: &str) -> bool {
         self.0.merge_commits(&self.find(base).unwrap(), &self.find(head).unwrap(), None).unwrap().has_conflicts()
+    }
+
+    /// Brings `head` into a branch by `merge`, `squash` or `rebase`, and gives the new tip.
+    pub(super) fn merge(&self, branch: &str, head: &str, method: &str, message: &str) -> String {
+        let (mut tip, head) = (self.find(branch).unwrap(), self.find(head).unwrap());
+        let github = Signature::now("GitHub", "noreply@example.com").unwrap();
+        let commit = |mut index: git2::Index, message: &str, parents: &[&Commit]| {
+            let tree = self.0.find_tree(index.write_tree_to(&self.0).unwrap()).unwrap();
+            self.0.find_commit(self.0.commit(None, &github, &github, message, &tree, parents).unwrap()).unwrap()
+        };
+        if method == "rebase" {
+            let range = format!("{}..{}", tip.id(), head.id());
+            let listed = Repo::at(self.path()).git(&["rev-list", "--reverse", "--no-merges", &range]);
+            for each in listed.lines().map(|id| self.find(id).unwrap()) {
+                let picked = self.0.cherrypick_commit(&each, &tip, 0, None).unwrap();
+                tip = commit(picked, &String::from_utf8_lossy(each.message_bytes()), &[&tip]);
+            }
+        } else {
+            let parents = if method == "merge" { vec![&tip, &head] } else { vec![&tip] };
+            tip = commit(self.0.merge_commits(&tip, &head, None).unwrap(), message, &parents);
+        }
+        self.set_branch(branch, &tip.id().to_string());
+        tip.id().to_string()
     }
 
     /// The hunk of the pull request's diff that holds `line`, up to that line. `None` outside the diff.

@@ -4,18 +4,26 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 
+use super::merging::Merged;
 use super::{Account, State};
 
 #[derive(Debug, Clone)]
 pub struct Pull {
     pub number: u64,
     pub title: String,
+    pub description: String,
     pub author: Account,
     pub branch: String,
     pub base: String,
     pub head: String,
     pub is_open: bool,
     pub is_draft: bool,
+    /// Its branch is in the one repository all the same.
+    pub is_fork: bool,
+    pub is_queued: bool,
+    pub merged: Option<Merged>,
+    /// Those asked to review. A team is `acme/NAME`.
+    pub reviewers: Vec<String>,
     /// GitHub has yet to work out whether it can be merged.
     pub is_computing: bool,
     pub labels: Vec<String>,
@@ -73,12 +81,17 @@ impl State {
         let pull = Pull {
             number,
             title: "Add the basket".into(),
+            description: String::new(),
             author,
             branch: branch.into(),
             base: base.into(),
             head: String::new(),
             is_open: true,
             is_draft: false,
+            is_fork: false,
+            is_queued: false,
+            merged: None,
+            reviewers: Vec::new(),
             is_computing: false,
             labels: Vec::new(),
             created_at: self.next_event().1,

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::checks::{CheckRun, Rules, Status, WorkflowRun};
 use super::pull::{Comment, Pull, Review, Thread};
-use super::{Account, REPOSITORY, State};
+use super::{Account, FORK, REPOSITORY, State};
 
 /// The fields of two objects in one.
 pub(super) fn merged(mut object: Value, more: Value) -> Value {
@@ -31,23 +31,38 @@ pub(super) fn repository(state: &State) -> Value {
     })
 }
 
+fn fork(state: &State) -> Value {
+    let (owner, url) = (FORK.split_once('/').unwrap().0, format!("{}/{FORK}", state.site()));
+    let own = json!({
+        "id": 2, "full_name": FORK, "owner": { "login": owner, "type": "User" }, "fork": true,
+        "html_url": url, "clone_url": format!("{url}.git"),
+    });
+    merged(repository(state), own)
+}
+
+pub(super) fn labels(names: &[String]) -> Value {
+    names.iter().map(|name| json!({ "name": name })).collect()
+}
+
 /// As lists give it, with nothing on mergeability.
 pub(super) fn listed_pull(state: &State, pull: &Pull) -> Value {
-    let branch = |name: &str, commit: &str| json!({ "ref": name, "sha": commit, "repo": repository(state) });
+    let branch = |name: &str, commit: &str, repo: Value| json!({ "ref": name, "sha": commit, "repo": repo });
     json!({
         "number": pull.number, "node_id": format!("PR_{}", pull.number), "html_url": state.pull_url(pull.number),
-        "title": pull.title, "body": null, "user": account(pull.author), "draft": pull.is_draft,
-        "state": if pull.is_open { "open" } else { "closed" }, "created_at": pull.created_at, "merged_at": null,
-        "labels": Value::from_iter(pull.labels.iter().map(|name| json!({ "name": name }))),
-        "head": branch(&pull.branch, &pull.head),
-        "base": branch(&pull.base, &state.origin.resolve(&pull.base).unwrap()),
+        "title": pull.title, "body": (!pull.description.is_empty()).then_some(&pull.description),
+        "user": account(pull.author), "draft": pull.is_draft,
+        "state": if pull.is_open { "open" } else { "closed" }, "created_at": pull.created_at,
+        "merged_at": pull.merged.as_ref().map(|_| state.clock),
+        "labels": labels(&pull.labels),
+        "head": branch(&pull.branch, &pull.head, if pull.is_fork { fork(state) } else { repository(state) }),
+        "base": branch(&pull.base, &state.origin.resolve(&pull.base).unwrap(), repository(state)),
     })
 }
 
 pub(super) fn pull(state: &State, pull: &Pull) -> Value {
     let merge_state = state.merge_state(pull);
     let details = json!({
-        "merged": false, "maintainer_can_modify": false,
+        "merged": pull.merged.is_some(), "maintainer_can_modify": false,
         "mergeable": (merge_state != "unknown").then_some(merge_state != "dirty"), "mergeable_state": merge_state,
         "comments": pull.conversation.len(),
         "review_comments": pull.threads.iter().map(|thread| thread.comments.len()).sum::<usize>(),
@@ -117,7 +132,7 @@ pub(super) fn check_run(state: &State, run: &CheckRun) -> Value {
         "id": run.id, "name": run.name, "head_sha": run.commit, "html_url": url, "details_url": url,
         "status": run.progress.status(), "conclusion": run.progress.conclusion(),
         "started_at": run.at, "completed_at": run.progress.conclusion().map(|_| run.at),
-        "output": { "title": null, "summary": run.summary, "text": null, "annotations_count": 0 },
+        "output": { "title": null, "summary": run.summary, "text": null, "annotations_count": run.annotations.len() },
         "app": { "id": account(run.app)["id"], "slug": run.app.bare_login() },
         "check_suite": { "id": run.job.as_ref().map_or(run.id, |job| job.0) },
     })

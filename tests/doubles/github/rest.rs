@@ -1,26 +1,30 @@
 //! The REST routes: one arm of [`route`] each.
 
+use std::collections::BTreeMap;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
+use super::checks::Status;
 use super::paging::{list, wrapped_list};
 use super::pull::Pull;
-use super::{Account, REPOSITORY, State, render};
+use super::{Account, FORK, REPOSITORY, State, render};
 use crate::doubles::http::{Request, Response};
 
-type Answer<T = Response> = Result<T, Response>;
+pub(super) type Answer<T = Response> = Result<T, Response>;
 
 /// A refusal in GitHub's shape.
 pub fn error(status: u16, message: &str) -> Response {
     Response::json(status, &json!({ "message": message, "status": status.to_string() }))
 }
 
-fn not_found() -> Response {
+pub(super) fn not_found() -> Response {
     error(404, "Not Found")
 }
 
-fn ok(body: Value) -> Response {
+pub(super) fn ok(body: Value) -> Response {
     Response::json(200, &body)
 }
 
@@ -74,6 +78,13 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
             counted(request, "check_runs", runs.map(|run| render::check_run(state, run)).collect())
         }
         ("GET", ["commits", commit, "status"]) => combined_status(state, commit, request),
+        ("GET", ["commits", commit, "statuses"]) => {
+            let all = state.statuses.iter().rev().filter(|status| status.commit == *commit);
+            let with_creator = |status: &Status| {
+                render::merged(render::status(status), json!({ "creator": render::account(status.creator) }))
+            };
+            list(request, all.map(with_creator).collect())
+        }
         ("GET", ["actions", "runs"]) => {
             let wanted = request.query("head_sha");
             let runs = state.workflow_runs.iter().rev().filter(|run| wanted.iter().all(|sha| *sha == run.commit));
@@ -89,7 +100,7 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
             });
             counted(request, "jobs", jobs.collect())
         }
-        ("GET", ["rules", "branches", "main"]) => list(request, render::rules(&state.rules)),
+        ("GET", ["rules", "branches", "main"]) => list(request, render::rules(&state.ruleset)),
         ("GET", ["rules", "branches", ..]) => list(request, Vec::new()),
         ("GET", ["branches", name @ ..]) => branch(state, &name.join("/"))?,
         ("GET", ["contents", path @ ..]) => contents(state, &path.join("/"), request)?,
@@ -101,11 +112,11 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
             let role = if writes { "write" } else { "none" };
             ok(json!({ "permission": role, "role_name": role, "user": { "login": login } }))
         }
-        _ => not_found(),
+        _ => super::opening::route(state, caller, path, request)?,
     })
 }
 
-fn pull<'a>(state: &'a State, number: &str) -> Answer<&'a Pull> {
+pub(super) fn pull<'a>(state: &'a State, number: &str) -> Answer<&'a Pull> {
     number.parse().ok().and_then(|number| state.pulls.get(&number)).ok_or_else(not_found)
 }
 
@@ -126,10 +137,10 @@ pub(super) fn checked_body(input: &Value) -> Result<String, String> {
 fn pulls(state: &State, request: &Request) -> Response {
     let head = request.query("head").filter(|head| head.contains(':'));
     let wanted = request.query("state").unwrap_or("open".into());
-    let owner = REPOSITORY.split_once('/').unwrap().0;
+    let owner = |pull: &Pull| if pull.is_fork { FORK } else { REPOSITORY }.split_once('/').unwrap().0;
     let found = (state.pulls.values().rev())
         .filter(|pull| wanted == "all" || pull.is_open == (wanted == "open"))
-        .filter(|pull| head.iter().all(|head| *head == format!("{owner}:{}", pull.branch)));
+        .filter(|pull| head.iter().all(|head| *head == format!("{}:{}", owner(pull), pull.branch)));
     list(request, found.map(|pull| render::listed_pull(state, pull)).collect())
 }
 
@@ -149,7 +160,8 @@ fn counted(request: &Request, key: &str, items: Vec<Value>) -> Response {
 
 /// With no statuses at all, it is `pending`.
 fn combined_status(state: &State, commit: &str, request: &Request) -> Response {
-    let statuses: Vec<_> = state.statuses.iter().filter(|status| status.commit == commit).collect();
+    let all = state.statuses.iter().filter(|status| status.commit == commit);
+    let statuses: Vec<_> = BTreeMap::from_iter(all.map(|status| (&status.context, status))).into_values().collect();
     let any = |wanted| statuses.iter().any(|status| status.state == wanted);
     let combined = match (any("failure") || any("error"), any("pending") || statuses.is_empty()) {
         (true, _) => "failure",
@@ -162,7 +174,7 @@ fn combined_status(state: &State, commit: &str, request: &Request) -> Response {
 
 fn branch(state: &State, name: &str) -> Answer {
     let commit = state.origin.resolve(&format!("refs/heads/{name}")).ok_or_else(|| error(404, "Branch not found"))?;
-    let contexts = if name == "main" { state.protected_checks.as_slice() } else { &[] };
+    let contexts = if name == "main" { state.protection.checks.as_slice() } else { &[] };
     let required = json!({
         "enforcement_level": if contexts.is_empty() { "off" } else { "non_admins" },
         "contexts": contexts,
@@ -180,5 +192,8 @@ fn contents(state: &State, path: &str, request: &Request) -> Answer {
         return Ok(Response::new(200, bytes));
     }
     let lines: String = bytes.chunks(45).map(|chunk| BASE64_STANDARD.encode(chunk) + "\n").collect();
-    Ok(ok(json!({ "type": "file", "path": path, "size": bytes.len(), "encoding": "base64", "content": lines })))
+    let sha = hex::encode(&Sha256::digest(&bytes)[..20]);
+    Ok(ok(
+        json!({ "type": "file", "path": path, "sha": sha, "size": bytes.len(), "encoding": "base64", "content": lines }),
+    ))
 }

@@ -6,13 +6,14 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::{Account, REPOSITORY, Shared, State, error, executor, graphql, paging, rest, smart_http};
+use super::{Account, FORK, REPOSITORY, Shared, State, error, executor, graphql, paging, rest, smart_http};
 use crate::doubles::http::{Request, Response};
 
 enum Target {
     Rest { path: String },
     GraphQl,
     Git { push: bool },
+    Fork,
     Nothing,
 }
 
@@ -54,6 +55,8 @@ fn target(state: &State, request: &Request) -> Target {
         Target::GraphQl
     } else if smart_http::service_path(request).is_some() {
         Target::Git { push: request.url.as_str().ends_with("git-receive-pack") }
+    } else if path.starts_with(&format!("/{FORK}.git/")) {
+        Target::Fork
     } else if let Some(path) = path.strip_prefix(rest_root) {
         Target::Rest { path: path.strip_prefix(&format!("/repos/{REPOSITORY}/")).unwrap_or(path).into() }
     } else {
@@ -70,6 +73,7 @@ fn route(target: &Target, request: &Request) -> String {
             let step = if request.method == "GET" { "refs for " } else { "" };
             format!("git {step}{}", if *push { "push" } else { "fetch" })
         }
+        Target::Fork => "git to the fork".into(),
         Target::Nothing => format!("{} {}", request.method, request.url),
     }
 }
@@ -83,7 +87,7 @@ fn caller(state: &State, target: &Target, request: &Request) -> Result<Account, 
         _ => None,
     });
     token.and_then(|token| state.tokens.get(&token).copied()).ok_or_else(|| match target {
-        Target::Git { .. } => {
+        Target::Git { .. } | Target::Fork => {
             Response::new(401, "Invalid username or token.").header("www-authenticate", "Basic realm=\"GitHub\"")
         }
         Target::Nothing => error(404, "Not Found"),
@@ -94,14 +98,21 @@ fn caller(state: &State, target: &Target, request: &Request) -> Result<Account, 
 
 fn answer(state: &mut State, caller: Account, target: &Target, request: &Request) -> Response {
     state.follow_branches();
+    let denied = |repository| {
+        Response::new(403, format!("Permission to {repository}.git denied to {}.", caller.login))
+            .header("content-type", "text/plain")
+    };
     match target {
-        Target::Git { push: true } if !state.can_write(caller) => {
-            Response::new(403, format!("Permission to {REPOSITORY}.git denied to {}.", caller.login))
-                .header("content-type", "text/plain")
-        }
+        Target::Git { push: true } if !state.can_write(caller) => denied(REPOSITORY),
+        Target::Fork => denied(FORK),
         Target::Git { .. } => smart_http::answer(&state.origin, caller, request),
         Target::GraphQl => Response::json(200, &graphql::answer(state, caller, &request.json())),
-        Target::Rest { path } => paging::conditional(request, rest::answer(state, caller, path, request)),
+        Target::Rest { path } => {
+            let refusal = state.quota.refusal();
+            let response =
+                refusal.unwrap_or_else(|| paging::conditional(request, rest::answer(state, caller, path, request)));
+            state.quota.charge(response)
+        }
         Target::Nothing => error(404, "Not Found"),
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::checks::{CheckRun, Rules, Status, WorkflowRun};
+use super::logs::Storage;
 use super::pull::Pull;
+use super::quota::Quota;
 use super::{Layout, Origin, REPOSITORY};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,10 +46,13 @@ pub struct State {
     pub check_runs: Vec<CheckRun>,
     pub statuses: Vec<Status>,
     pub workflow_runs: Vec<WorkflowRun>,
-    /// The ruleset on `main`.
-    pub rules: Rules,
-    /// The checks that classic branch protection requires on `main`.
-    pub protected_checks: Vec<String>,
+    /// Both guard `main`.
+    pub ruleset: Rules,
+    pub protection: Rules,
+    pub has_merge_queue: bool,
+    pub quota: Quota,
+    /// There once a log has been asked for.
+    pub storage: Option<Storage>,
     /// The time of the last event. It starts an hour ago, and each event takes a second.
     pub clock: Timestamp,
     pub(super) layout: Layout,
@@ -65,8 +70,11 @@ impl State {
             check_runs: Vec::new(),
             statuses: Vec::new(),
             workflow_runs: Vec::new(),
-            rules: Rules::default(),
-            protected_checks: Vec::new(),
+            ruleset: Rules::default(),
+            protection: Rules::default(),
+            has_merge_queue: false,
+            quota: Quota::default(),
+            storage: None,
             clock: Timestamp::from_second(Timestamp::now().as_second() - 3600).unwrap(),
             layout,
             site: site.into(),
@@ -77,6 +85,10 @@ impl State {
 
     pub fn api_url(&self) -> String {
         format!("{}{}", self.site, self.layout.rest_and_graphql_paths().0)
+    }
+
+    pub(super) fn site(&self) -> &str {
+        &self.site
     }
 
     /// The repository's page.

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::{Account, Layout, REPOSITORY};
+use super::{Account, Annotation, Layout, REPOSITORY};
 use crate::doubles::http::Response;
 use crate::support::{BRANCH, FILE, PR, Project, Setup, TOKEN, git, values};
 
@@ -100,7 +100,7 @@ fn graphql_pages_and_refuses_what_it_does_not_know() {
         json!({ "pageInfo": { "hasNextPage": true, "endCursor": "cursor:2" }, "nodes": [{ "line": 2 }] })
     );
     for invalid in [
-        " { totalCount }",
+        " { nodes { id } }",
         "(first: 101) { totalCount }",
         "(first: 1) { nodes { colour } }",
         "(first: $n) { totalCount }",
@@ -117,4 +117,32 @@ fn latency_delays_a_request() {
     let start = Instant::now();
     signed_in(&project, "pulls/7", None);
     assert!(start.elapsed() >= latency);
+}
+
+#[test]
+fn a_log_is_kept_elsewhere_and_an_unchanged_answer_is_free() {
+    let project = Project::basket();
+    project.github.on_each_head(|state, number| {
+        let run = state.check(number, Account::ACTIONS, "test", "failure");
+        run.annotations.push(Annotation { path: FILE.into(), line: 1, message: "wrong".into() });
+        run.log = Some("wrong\n".into());
+    });
+    let first = signed_in(&project, "pulls/7", None);
+    let headers = [("authorization", &*format!("token {TOKEN}")), ("if-none-match", &first.headers["etag"])];
+    assert_eq!(send(&project, "pulls/7", &headers, None).headers["x-ratelimit-remaining"], "4999");
+    let id = project.github.state().check_runs[0].id;
+    assert_eq!(project.github.pages(&format!("check-runs/{id}/annotations"))[0][0]["message"], "wrong");
+    assert_eq!(signed_in(&project, &format!("actions/jobs/{id}/logs"), None).status, 200);
+    assert_eq!(project.github.state().storage.as_ref().unwrap().server.requests().len(), 1);
+}
+
+#[test]
+fn a_branch_has_one_pull_request_and_a_merge_moves_the_base() {
+    let project = Project::basket();
+    project.github.on_command("/merge", |state, number| _ = state.merge(number, "rebase", None));
+    let open = json!({ "title": "Again", "head": format!("acme:{BRANCH}"), "base": "main" });
+    assert_eq!(signed_in(&project, "pulls", Some(open)).status, 422);
+    project.github.state().say(PR, Account::AUTHOR, "/merge");
+    signed_in(&project, "pulls/7", None);
+    assert_eq!(project.github.state().origin.file("main", FILE), Some(values(1..=9).into()));
 }
