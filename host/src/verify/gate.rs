@@ -61,7 +61,11 @@ impl Gate {
                 }
                 false
             }
-            Some(_) => true,
+            Some(on_head) => {
+                // What needs mending is the head, which may fail for another cause.
+                self = on_head.clone();
+                true
+            }
         };
         Some(Failure { gate: self, is_inherited, may_be_tolerated })
     }
