@@ -36,7 +36,8 @@ pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], event
     let mut unclaimed = BTreeSet::new();
     for comment in comments.iter().filter(|comment| comment.kind != CommentKind::Reply) {
         match claims.reader(comment) {
-            Some(_) if comment.kind != CommentKind::Inline && comment.body.trim().is_empty() => {}
+            // Forges wrap inline comments and replies in empty reviews.
+            _ if comment.kind != CommentKind::Inline && comment.body.trim().is_empty() => {}
             Some(reader) => shares[reader].push(comment),
             None if comment.author.kind == AccountKind::App && !claims::is_own(comment) => {
                 unclaimed.extend(claims.line_to_add(&comment.author).map(|line| (&comment.author.login, line)));
