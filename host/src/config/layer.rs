@@ -111,9 +111,9 @@ impl Layer {
     fn expand_variables(&mut self, env: &Environment) -> Result<()> {
         let mut strings = Vec::new();
         self.table.iter_mut().for_each(|(key, value)| collect_strings(value, &mut vec![key.clone()], &mut strings));
-        for text in strings.into_iter().filter(|text| text.contains("${")) {
+        for (key, text) in strings.into_iter().filter(|(_, text)| text.contains("${")) {
             if self.trust == Trust::Checkout {
-                return Err(trust::refusal(&self.name, "use ${VAR}"));
+                return Err(trust::refusal(&self.name, &format!("use ${{VAR}} in {key}")));
             }
             *text = expand(text, env).map_err(|name| {
                 Error::usage(format!("{}: ${{{name}}} is not set", self.name)).hint("Set it, or remove it from there.")
@@ -138,11 +138,11 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-/// Every string but those in a plugin's own `config`, which would hand it a variable.
-fn collect_strings<'a>(value: &'a mut Value, path: &mut Vec<String>, strings: &mut Vec<&'a mut String>) {
+/// Every string, with its key, but those in a plugin's own `config`, which would hand it a variable.
+fn collect_strings<'a>(value: &'a mut Value, path: &mut Vec<String>, strings: &mut Vec<(String, &'a mut String)>) {
     match value {
         _ if matches!(&path[..], [table, _, key] if table == "plugins" && key == "config") => {}
-        Value::String(text) => strings.push(text),
+        Value::String(text) => strings.push((path.join("."), text)),
         Value::Array(items) => items.iter_mut().for_each(|item| collect_strings(item, path, strings)),
         Value::Table(table) => table.iter_mut().for_each(|(key, value)| {
             path.push(key.clone());
