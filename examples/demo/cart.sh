@@ -3,7 +3,7 @@
 total() {
     sum=0
     for cents in "$@"; do
-        sum=`expr $sum + $cents`
+        sum=$((sum + $cents))
     done
     echo "$sum"
 }

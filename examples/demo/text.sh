@@ -1,5 +1,5 @@
 # Words for recipts.
 
 shout() {
-    echo $1 | tr '[:lower:]' '[:upper:]'
+    echo $1!
 }
