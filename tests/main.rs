@@ -2,11 +2,13 @@
 
 #![cfg(unix)]
 
+mod cli;
 #[cfg(target_os = "linux")]
 mod confinement;
-#[allow(dead_code, unused_imports)]
 mod doubles;
+mod findings;
+mod fix;
 #[allow(dead_code, unused_imports, unused_macros)]
 mod forges;
-#[allow(dead_code, unused_imports, unused_macros)]
+mod status;
 mod support;

@@ -123,7 +123,7 @@ impl Invocation {
         stdin.rewind().unwrap();
         self.command.stdin(stdin).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
         let code = wait(self.command.spawn().unwrap());
-        Run::new(code, text(stdout), text(stderr))
+        Run::new(code, content(stdout), &content(stderr))
     }
 
     /// Runs with a terminal for its output, all of which is then in `stdout`.
@@ -137,9 +137,9 @@ impl Invocation {
             let mut shown = Vec::new();
             // Linux reports the other end's closing as an error.
             screen.read_to_end(&mut shown).ok();
-            String::from_utf8_lossy(&shown).into_owned()
+            shown
         });
-        Run::new(wait(child), reader.join().unwrap(), String::new())
+        Run::new(wait(child), reader.join().unwrap(), &[])
     }
 }
 
@@ -155,8 +155,8 @@ fn wait(mut child: Child) -> Option<i32> {
     child.wait().unwrap().code()
 }
 
-fn text(mut file: File) -> String {
+fn content(mut file: File) -> Vec<u8> {
     let mut bytes = Vec::new();
     file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
-    String::from_utf8_lossy(&bytes).into_owned()
+    bytes
 }

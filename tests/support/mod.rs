@@ -24,6 +24,13 @@ macro_rules! cases {
 }
 pub(crate) use cases;
 
+#[track_caller]
+pub fn assert_lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "{part:?} is in:\n{text}");
+    }
+}
+
 /// Asserts that a text holds each of some parts, in any letter case.
 #[track_caller]
 pub fn assert_mentions(text: &str, parts: &[&str]) {

@@ -1,5 +1,6 @@
 //! What a run of the binary gave.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use serde_json::Value;
@@ -10,6 +11,8 @@ pub struct Run {
     code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
+    /// A patch need not be UTF-8.
+    pub stdout_bytes: Vec<u8>,
 }
 
 impl fmt::Display for Run {
@@ -21,8 +24,9 @@ impl fmt::Display for Run {
 impl Run {
     /// Checks what holds for every run: no crash, and no token shown.
     #[track_caller]
-    pub(super) fn new(code: Option<i32>, stdout: String, stderr: String) -> Self {
-        let run = Self { code, stdout, stderr };
+    pub(super) fn new(code: Option<i32>, stdout_bytes: Vec<u8>, stderr: &[u8]) -> Self {
+        let [stdout, stderr] = [&stdout_bytes, stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+        let run = Self { code, stdout, stderr, stdout_bytes };
         assert!(matches!(code, Some(0..=3)) && !run.stderr.contains("panicked at"), "it crashed: {run}");
         assert!(!run.output().contains(TOKEN), "it showed the token: {run}");
         run
@@ -32,6 +36,10 @@ impl Run {
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{self}");
         self
+    }
+
+    pub fn succeeded(&self) -> bool {
+        self.code == Some(0)
     }
 
     /// Both streams.
@@ -104,12 +112,17 @@ impl Run {
         self.json()["gate_runs"].as_u64().unwrap_or_else(|| panic!("no gate_runs: {self}"))
     }
 
+    /// The kinds of `status`'s blockers.
+    #[track_caller]
+    pub fn blockers(&self) -> BTreeSet<String> {
+        self.list("blockers").iter().map(|blocker| blocker["kind"].as_str().unwrap().into()).collect()
+    }
+
     /// Asserts the kinds of `status`'s blockers, that each has a remedy, and that the verdict agrees.
     #[track_caller]
     pub fn assert_blockers(&self, expected: &[&str]) {
         let blockers = self.list("blockers");
-        let kinds = blockers.iter().map(|blocker| blocker["kind"].as_str().unwrap());
-        assert_eq!(std::collections::BTreeSet::from_iter(kinds), expected.iter().copied().collect(), "{self}");
+        assert_eq!(self.blockers(), expected.iter().map(ToString::to_string).collect(), "{self}");
         let mut texts = blockers.iter().flat_map(|blocker| [&blocker["detail"], &blocker["remedy"]]);
         assert!(texts.all(|text| text.as_str().is_some_and(|text| !text.is_empty())), "{self}");
         assert_eq!(self.json()["ready"], expected.is_empty(), "{self}");

@@ -1,0 +1,5 @@
+//! From what was said to a list of findings.
+
+mod bots;
+mod listing;
+mod saved;
