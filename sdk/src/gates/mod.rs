@@ -18,9 +18,21 @@ mod tree;
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 pub use guard::{Rules, changed_part};
 pub use scan::scan;
 pub use tree::Tree;
+
+/// The strings in a list from a manifest; none if it is no list.
+///
+/// ```
+/// let manifest = serde_json::json!({"members": ["api", 2]});
+/// assert!(prmend_sdk::gates::strings(&manifest["members"]).eq(["api"]));
+/// ```
+pub fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
 
 /// The touched projects and all that depend on them, given `(dependent, dependency)` pairs.
 ///

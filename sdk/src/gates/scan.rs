@@ -46,7 +46,31 @@ pub fn scan(tree: &Tree, dir: &str, output: &str) -> Vec<Diagnostic> {
             }
         }
     }
-    found
+    found.into_iter().map(|found| Diagnostic { message: without_positions(&found.message), ..found }).collect()
+}
+
+/// A message may point at another place, as in "already defined on line 3", and that moves too.
+fn without_positions(message: &str) -> String {
+    let mut text = String::new();
+    let mut in_position = false;
+    for c in message.chars() {
+        let starts_position = || {
+            let word = text.rsplit(' ').next().unwrap_or_default();
+            text.ends_with("line ") || text.ends_with("column ") || (word.ends_with(':') && word.contains('.'))
+        };
+        match c.is_ascii_digit() {
+            true if in_position => {}
+            true if starts_position() => {
+                in_position = true;
+                text.push('N');
+            }
+            _ => {
+                in_position = false;
+                text.push(c);
+            }
+        }
+    }
+    text
 }
 
 struct Scanner<'a> {
@@ -65,10 +89,10 @@ struct Place<'a> {
 impl Scanner<'_> {
     fn place<'a>(&self, text: &'a str) -> Option<Place<'a>> {
         let numbers = text.match_indices(|c: char| c.is_ascii_digit()).map(|(at, _)| text.split_at(at));
-        let mut joined = numbers
+        let joined = numbers
             .flat_map(|(head, tail)| JOINERS.iter().filter_map(move |joiner| Some((head.strip_suffix(joiner)?, tail))));
         // Bounds the work on a line of data.
-        joined.by_ref().take(8).find_map(|(head, tail)| {
+        joined.take(8).find_map(|(head, tail)| {
             let line = tail.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
             let after = tail.trim_start_matches(|c: char| c.is_ascii_digit() || ":,-)]".contains(c));
             // A path may hold spaces and brackets, so the longest that is tracked wins.

@@ -1,7 +1,7 @@
 //! The repository's tracked files.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::path;
 use crate::workspace;
@@ -71,6 +71,19 @@ impl Tree {
             Some(changed) => changed.iter().map(String::as_str).collect(),
             None => self.under("").filter(|file| !path::is_foreign(file)).collect(),
         }
+    }
+
+    /// Arguments that name these files to a tool running in `dir`. A new file is absent from some
+    /// runs, so the closest folder that is always there stands for it.
+    ///
+    /// ```
+    /// let tree = prmend_sdk::gates::Tree::of([("api/-a.go", ""), ("api/cart/b.go", "")]);
+    /// assert_eq!(tree.arguments("api", &["api/-a.go", "api/cart/new/c.go"]), ["./-a.go", "./cart"]);
+    /// ```
+    pub fn arguments(&self, dir: &str, files: &[&str]) -> Vec<String> {
+        let is_there = |path: &&str| self.has("", path) || self.under(path).next().is_some();
+        let present = files.iter().filter_map(|file| path::within(dir, path::upwards(file).find(is_there)?));
+        BTreeSet::from_iter(present).into_iter().map(|file| format!("./{file}")).collect()
     }
 
     /// The file that a tool running in `dir` means by `printed`, if it is surely a tracked one.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use prmend_sdk::gates::{Tree, path, with_dependents};
+use prmend_sdk::gates::{Tree, path, strings, with_dependents};
 use serde_json::Value;
 
 /// A manifest that does not parse reads as empty; Cargo then says what is wrong with it.
@@ -48,10 +48,6 @@ impl<'a> Workspaces<'a> {
         }
         Some(package)
     }
-}
-
-fn strings(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
 /// Every `path` key: those of targets name files, and those of dependencies name folders.

@@ -45,6 +45,12 @@ fn a_bare_mention_has_no_line() {
 }
 
 #[test]
+fn a_message_holds_no_position() {
+    let output = "src/a.rs:9:1: 2 is also on line 30 column 4 and at b.go:12:7";
+    assert_eq!(read("", output), ["src/a.rs|9|2 is also on line N column N and at b.go:N:N"]);
+}
+
+#[test]
 fn paths_are_from_the_root() {
     assert_eq!(read("x", "b.go:3: bad\n../y/b.go:4: worse"), ["x/b.go|3|bad", "y/b.go|4|worse"]);
 }

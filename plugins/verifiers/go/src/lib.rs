@@ -1,0 +1,30 @@
+//! Gates for Go: gofmt, build, vet and the tests, over each affected module.
+
+mod constraint;
+mod diagnose;
+mod inspect;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+use prmend_sdk::gates::Tree;
+use prmend_sdk::{Change, Diagnostic, Inspection, Plan, Step, Verifier, export};
+
+#[derive(Default)]
+struct Go;
+
+impl Verifier for Go {
+    fn plan(&self, changed: Option<&[String]>) -> Result<Plan, String> {
+        Ok(plan::plan(&Tree::head()?, changed))
+    }
+
+    fn diagnose(&self, step: Option<&Step>, output: &str) -> Vec<Diagnostic> {
+        diagnose::diagnose(&Tree::head().unwrap_or_default(), step, output)
+    }
+
+    fn inspect(&self, change: &Change) -> Inspection {
+        inspect::inspect(change)
+    }
+}
+
+export!(verifier Go);

@@ -1,0 +1,81 @@
+//! The steps for the modules that a change affects.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use prmend_sdk::StepKind::{self, Build, Fetch, Format, Lint, Repair, Test};
+use prmend_sdk::gates::{Tree, path, with_dependents};
+use prmend_sdk::{Plan, Step};
+
+use crate::constraint::{Builds, Target, builds};
+
+pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
+    let mut plan = Plan::default();
+    let mut touched = BTreeMap::<&str, Vec<&str>>::new();
+    let mut special = BTreeSet::new();
+    for file in tree.scope(changed).into_iter().filter(|file| file.ends_with(".go") || path::name(file) == "go.mod") {
+        let Some(module) = module_of(tree, file) else { continue };
+        match changed.map(|_| builds(file, &tree.read("", file))) {
+            Some(Builds::Never) => continue,
+            Some(Builds::For(target)) => drop(special.insert((module, path::parent(file), target))),
+            Some(Builds::Always) | None => {}
+        }
+        touched.entry(module).or_default().extend(Some(file).filter(|file| file.ends_with(".go")));
+        plan.covers.push(file.into());
+    }
+
+    for module in with_dependents(touched.keys().copied(), &uses(tree)) {
+        if !tree.has(module, "vendor/modules.txt") {
+            plan.steps.push(go(Fetch, "go mod download", module, "mod download"));
+        }
+        let files = tree.arguments(module, touched.get(module).map_or(&[], Vec::as_slice));
+        if !files.is_empty() {
+            let gofmt = |kind, name, flag| {
+                let args = ["-s", flag].into_iter().chain(files.iter().map(String::as_str));
+                Step::new(path::label(name, module), kind, module, "gofmt", args)
+            };
+            plan.steps.push(gofmt(Repair, "gofmt -w", "-w"));
+            plan.steps.push(Step { fails_on_output: true, ..gofmt(Format, "gofmt", "-l") });
+        }
+        plan.steps.push(go(Build, "go build", module, "build ./..."));
+        plan.steps.push(go(Lint, "go vet", module, "vet ./..."));
+        // Vet is a gate of its own, which may be off or tolerated.
+        plan.steps.push(go(Test, "go test", module, "test -vet=off -fullpath ./..."));
+    }
+    plan.steps.extend(special.into_iter().map(|(module, package, target)| type_check(module, package, &target)));
+    plan
+}
+
+fn go(kind: StepKind, name: &str, module: &str, args: &str) -> Step {
+    // Without -modcacherw, the module cache is read-only and hard to delete.
+    let step = Step::new(path::label(name, module), kind, module, "go", args.split(' '))
+        .with_env(&[("GOTOOLCHAIN", "local"), ("GOFLAGS", "-modcacherw -buildvcs=false")]);
+    if kind == Fetch { step } else { step.with_env(&[("GOPROXY", "off")]) }
+}
+
+/// Checks a package as it is built for a target that the other gates may leave out. Unlike a
+/// build, vet reads test files too; naming one analyser turns the rest off.
+fn type_check(module: &str, package: &str, Target { os, arch, tags }: &Target) -> Step {
+    let name = format!("go build {os}/{arch} {tags}");
+    let mut step = go(Build, "", module, "vet -bools").with_env(&[("GOOS", os), ("GOARCH", arch)]);
+    step.args.extend([format!("-tags={tags}"), format!("./{}", path::within(module, package).unwrap_or_default())]);
+    Step { name: path::label(name.trim_end(), package), ..step }
+}
+
+/// The module whose `./...` takes in this file.
+fn module_of<'a>(tree: &Tree, file: &'a str) -> Option<&'a str> {
+    let module = tree.nearest(file, &["go.mod"])?;
+    let is_hidden = path::within(module, file)?.split('/').any(|part| part.starts_with(['.', '_']));
+    (!is_hidden && !path::is_under(file, &["testdata", "vendor", "node_modules"])).then_some(module)
+}
+
+/// Each module with one that it requires, which a `replace` or a `go.work` may take from this tree.
+fn uses(tree: &Tree) -> Vec<(&str, &str)> {
+    let modules = tree.named("go.mod").filter(|file| !path::is_foreign(file));
+    let modules = Vec::from_iter(modules.map(|file| (path::parent(file), tree.read("", file))));
+    let by_name = BTreeMap::from_iter(modules.iter().filter_map(|(dir, text)| {
+        let name = text.lines().find_map(|line| line.strip_prefix("module"))?.split_whitespace().next()?;
+        Some((name.trim_matches('"'), *dir))
+    }));
+    let required = modules.iter().flat_map(|(dir, text)| text.split_whitespace().map(move |word| (*dir, word)));
+    required.filter_map(|(dir, word)| Some((dir, *by_name.get(word.trim_matches('"'))?))).collect()
+}

@@ -1,0 +1,100 @@
+use prmend_sdk::gates::Tree;
+use prmend_sdk::{Change, Diagnostic, Plan, StepKind};
+
+use crate::diagnose::diagnose;
+use crate::inspect::inspect;
+
+fn monorepo() -> Tree {
+    Tree::of([
+        ("core/go.mod", "module example.com/core\n"),
+        ("core/sum.go", "package core"),
+        ("core/testdata/bad.go", ""),
+        ("core/_old/a.go", ""),
+        ("core/gen.go", "//go:build ignore\n\npackage main"),
+        ("core/odd.go", "//go:build !(linux || darwin)\n\npackage core"),
+        ("core/os/pipe_windows_arm64.go", "package os"),
+        ("core/os/other.go", "//go:build !unix\n\npackage os"),
+        ("core/db_test.go", "//go:build (linux || darwin) && integration && go1.22\n\npackage core"),
+        ("api/go.mod", "module example.com/api\nrequire (\n\texample.com/core v0.0.0\n)\n"),
+        ("api/main.go", ""),
+        ("tool/go.mod", "module example.com/core-tool\n"),
+        ("tool/vendor/modules.txt", ""),
+        ("tool/main.go", ""),
+    ])
+}
+
+fn plan(file: &str) -> Plan {
+    crate::plan::plan(&monorepo(), Some(&[file.into()]))
+}
+
+fn names(plan: &Plan, kind: StepKind) -> Vec<&str> {
+    plan.steps.iter().filter(|step| step.kind == kind).map(|step| step.name.as_str()).collect()
+}
+
+#[test]
+fn a_module_is_checked_with_those_that_require_it() {
+    let core = plan("core/sum.go");
+    assert_eq!(names(&core, StepKind::Test), ["go test (api)", "go test (core)"]);
+    assert_eq!(names(&core, StepKind::Format), ["gofmt (core)"]);
+    assert_eq!(names(&plan("api/main.go"), StepKind::Test), ["go test (api)"]);
+}
+
+#[test]
+fn a_vendored_module_fetches_nothing() {
+    let whole = crate::plan::plan(&monorepo(), None);
+    assert_eq!(names(&whole, StepKind::Fetch), ["go mod download (api)", "go mod download (core)"]);
+    assert_eq!(names(&whole, StepKind::Test).len(), 3);
+}
+
+#[test]
+fn only_what_is_compiled_is_covered() {
+    for file in ["core/testdata/bad.go", "core/_old/a.go", "core/gen.go", "core/odd.go", "core/a.sql", "loose.go"] {
+        assert_eq!(plan(file), Plan::default(), "{file}");
+    }
+}
+
+#[test]
+fn a_constrained_file_is_checked_for_its_own_target() {
+    for (file, name) in [
+        ("core/os/pipe_windows_arm64.go", "go build windows/arm64 (core/os)"),
+        ("core/os/other.go", "go build windows/amd64 (core/os)"),
+        ("core/db_test.go", "go build linux/amd64 integration (core)"),
+    ] {
+        assert_eq!(names(&plan(file), StepKind::Build).last(), Some(&name));
+    }
+}
+
+#[test]
+fn output_is_placed() {
+    let plan = plan("core/sum.go");
+    let read = |name, output| diagnose(&monorepo(), plan.steps.iter().find(|step| step.name == name), output);
+    let at = |line, message| [Diagnostic::new(Some("core/sum.go"), line, message)];
+    assert_eq!(read("gofmt (core)", "./sum.go\n"), at(None, "is not formatted"));
+    assert_eq!(
+        read("go vet (core)", "# example.com/core\nvet: ./sum.go:5:13: undefined: x"),
+        at(Some(5), "undefined: x")
+    );
+    assert_eq!(read("go build (api)", "../core/sum.go:5:13: undefined: x"), at(Some(5), "undefined: x"));
+    let panic = "testing.tRunner()\n\t/go/src/testing/testing.go:1977 +0x349\ncore.Sum(...)\n\t//core/sum.go:2 +0xa";
+    assert_eq!(read("go test (core)", panic), at(Some(2), "core.Sum(...)"));
+}
+
+#[test]
+fn weakening_the_gates_is_refused() {
+    let test = "func TestSum(t *testing.T) {\n\tt.Fatal(1)\n}\n";
+    for (file, before, after, objection) in [
+        ("api/go.sum", "", "x", Some("edits a lock file")),
+        (".golangci.yml", "", "x", Some("edits the gates' configuration")),
+        ("a.go", "f()", "f() //nolint:errcheck", Some("silences a lint with `//nolint`")),
+        ("a.go", "package a", "//go:build never\npackage a", Some("hides a file from the gates with `//go:build`")),
+        ("a_test.go", test, &test.replace("{", "{ t.Skip()"), Some("skips tests with `skip`")),
+        ("a_test.go", test, &test.replace("TestSum", "testSum"), Some("deletes a test")),
+        ("a_test.go", test, &test.replace("Fatal", "Log"), Some("deletes an assertion from a test")),
+        ("a_test.go", test, &test.replace("Fatal", "Error").replace("Sum", "Total"), None),
+        ("a.go", "f() //nolint", "rows.Skip(1) //nolint", None),
+        ("go.mod", "", "go 1.22", None),
+    ] {
+        let seen = inspect(&Change::new(file, before, after));
+        assert_eq!((seen.objection.as_deref(), seen.is_test), (objection, file == "a_test.go"), "{after}");
+    }
+}

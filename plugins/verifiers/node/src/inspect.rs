@@ -1,0 +1,62 @@
+//! What weakening the gates looks like in JavaScript and TypeScript.
+
+use prmend_sdk::gates::{Rules, changed_part, path, with_dependents};
+use prmend_sdk::{Change, Inspection};
+
+use crate::packages::parse;
+use crate::plan::SOURCES;
+use crate::scripts::GATES;
+
+#[rustfmt::skip]
+const RULES: Rules = Rules {
+    lock_files: &["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"],
+    gate_files: &[
+        "biome.json*", "eslint.config.*", ".eslintrc*", ".eslintignore", ".oxlintrc*", "prettier.config.*",
+        ".prettierrc*", ".prettierignore", "tsconfig*.json", "jsconfig.json", "jest.config.*", "vitest.config.*",
+        "vitest.workspace.*", "playwright.config.*", ".mocharc*", "turbo.json*", "pnpm-workspace.yaml",
+        ".pnpmfile.*", ".npmrc", ".yarnrc*", "bunfig.toml",
+    ],
+    sources: &SOURCES,
+    suppressions: &[
+        "eslint-disable", "/*eslint ", "/*eslint@", "biome-ignore", "oxlint-disable", "tslint:disable",
+        "prettier-ignore", "@ts-ignore", "@ts-expect-error", "@ts-nocheck",
+    ],
+    skips: &[
+        "it.skip", "test.skip", "describe.skip", "suite.skip", "t.skip(", "this.skip(", "concurrent.skip",
+        "it.todo", "test.todo", "it.fail", "test.fail", "test.fixme", ".runif(", ".only(", ".only.", "xit(", "xtest(",
+        "xdescribe(", "fit(", "fdescribe(", "skip:true", "skip:\"", "skip:'", "todo:true", "only:true",
+    ],
+    tests: &["it(", "test(", "t.test(", "it.each", "test.each", "it.concurrent", "test.concurrent"],
+    assertions: &["expect(", "assert(", "assert.", "t.assert"],
+    ..Rules::NONE
+};
+
+const GATE_PARTS: [&str; 10] =
+    ["/eslintConfig", "/eslintIgnore", "/prettier", "/xo", "/jest", "/mocha", "/ava", "/c8", "/nyc", "/workspaces"];
+
+pub fn inspect(change: &Change) -> Inspection {
+    let name = path::name(&change.path);
+    let is_test = SOURCES.contains(&path::extension(name))
+        && (path::is_under(&change.path, &["test", "tests", "__tests__"])
+            || [".test.", ".spec.", "_test."].iter().any(|mark| name.contains(mark))
+            || name.starts_with("test."));
+    let objection = if name == "package.json" { manifest(change) } else { RULES.objection(change, is_test) };
+    Inspection { is_test, objection }
+}
+
+/// The scripts that matter are the gates, their hooks and variants, and whatever those run.
+fn manifest(change: &Change) -> Option<String> {
+    let manifests = [parse(&change.before), parse(&change.after)];
+    let scripts = manifests.iter().filter_map(|manifest| manifest["scripts"].as_object()).flatten();
+    let scripts = Vec::from_iter(scripts.map(|(name, command)| (name.as_str(), command.as_str().unwrap_or_default())));
+    let runs =
+        scripts.iter().flat_map(|(name, command)| command.split([' ', '&', ';', '"', '\'']).map(|word| (word, *name)));
+    let gates = scripts.iter().map(|(name, _)| *name).filter(|name| {
+        let base = name.split(':').next().unwrap_or(name);
+        let base = base.strip_prefix("pre").or(base.strip_prefix("post")).unwrap_or(base);
+        GATES.iter().any(|(_, gates)| gates.contains(&base))
+    });
+    let gates = with_dependents(gates, &Vec::from_iter(runs));
+    let pointers = Vec::from_iter(gates.iter().map(|name| format!("/scripts/{}", name.replace('/', "~1"))));
+    changed_part(&manifests[0], &manifests[1], pointers.iter().map(String::as_str).chain(GATE_PARTS))
+}

@@ -1,0 +1,33 @@
+//! Gates for JavaScript and TypeScript: the project's own scripts, Biome, ESLint and tsc.
+
+mod diagnose;
+mod inspect;
+mod manager;
+mod packages;
+mod plan;
+mod scripts;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+use prmend_sdk::gates::Tree;
+use prmend_sdk::{Change, Diagnostic, Inspection, Plan, Step, Verifier, export};
+
+#[derive(Default)]
+struct Node;
+
+impl Verifier for Node {
+    fn plan(&self, changed: Option<&[String]>) -> Result<Plan, String> {
+        Ok(plan::plan(&Tree::head()?, changed))
+    }
+
+    fn diagnose(&self, step: Option<&Step>, output: &str) -> Vec<Diagnostic> {
+        diagnose::diagnose(&Tree::head().unwrap_or_default(), step, output)
+    }
+
+    fn inspect(&self, change: &Change) -> Inspection {
+        inspect::inspect(change)
+    }
+}
+
+export!(verifier Node);

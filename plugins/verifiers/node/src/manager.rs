@@ -1,0 +1,144 @@
+//! How each package manager installs, and runs scripts and tools.
+
+use prmend_sdk::gates::{Tree, path};
+use prmend_sdk::{Step, StepKind};
+
+use crate::packages::Package;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Npm,
+    Pnpm,
+    /// Version 1.
+    Yarn,
+    /// Yarn from version 2 on, which may keep no `node_modules`.
+    Berry,
+    Bun,
+}
+
+const LOCK_FILES: [(&str, Kind); 6] = [
+    ("pnpm-lock.yaml", Kind::Pnpm),
+    ("yarn.lock", Kind::Yarn),
+    ("bun.lock", Kind::Bun),
+    ("bun.lockb", Kind::Bun),
+    ("package-lock.json", Kind::Npm),
+    ("npm-shrinkwrap.json", Kind::Npm),
+];
+
+const QUIET: [(&str, &str); 8] = [
+    // Also keeps test runners out of watch mode.
+    ("CI", "true"),
+    ("NO_COLOR", "1"),
+    ("npm_config_update_notifier", "false"),
+    ("npm_config_manage_package_manager_versions", "false"),
+    ("pnpm_config_verify_deps_before_run", "false"),
+    ("YARN_ENABLE_TELEMETRY", "0"),
+    ("TURBO_TELEMETRY_DISABLED", "1"),
+    // A task's declared inputs may miss the edited file, so a cached pass proves nothing.
+    ("TURBO_FORCE", "true"),
+];
+
+const OFFLINE: [(&str, &str); 3] =
+    [("npm_config_offline", "true"), ("YARN_ENABLE_NETWORK", "0"), ("COREPACK_ENABLE_NETWORK", "0")];
+
+/// The package manager of one workspace.
+pub struct Manager<'a> {
+    kind: Kind,
+    is_locked: bool,
+    root: &'a Package<'a>,
+}
+
+impl<'a> Manager<'a> {
+    pub fn of(tree: &Tree, root: &'a Package<'a>) -> Self {
+        let locked =
+            Vec::from_iter(LOCK_FILES.iter().filter(|(file, _)| tree.has(root.dir, file)).map(|(_, kind)| *kind));
+        let named = root.manifest["packageManager"].as_str().and_then(|pin| pin.split_once('@'));
+        let kind = match named {
+            Some(("npm", _)) => Kind::Npm,
+            Some(("pnpm", _)) => Kind::Pnpm,
+            Some(("yarn", _)) => Kind::Yarn,
+            Some(("bun", _)) => Kind::Bun,
+            _ if tree.has(root.dir, "pnpm-workspace.yaml") => Kind::Pnpm,
+            _ => locked.first().copied().unwrap_or(Kind::Npm),
+        };
+        let is_berry = kind == Kind::Yarn
+            && (named.is_some_and(|(_, version)| !version.starts_with("1."))
+                || tree.has(root.dir, ".yarnrc.yml")
+                || tree.read(root.dir, "yarn.lock").contains("\n__metadata:"));
+        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked: locked.contains(&kind), root }
+    }
+
+    fn program(&self) -> &'static str {
+        match self.kind {
+            Kind::Npm => "npm",
+            Kind::Pnpm => "pnpm",
+            Kind::Yarn | Kind::Berry => "yarn",
+            Kind::Bun => "bun",
+        }
+    }
+
+    /// The fetch step, unless these packages need none.
+    pub fn install(&self, packages: &[&Package]) -> Option<Step> {
+        let (always, locked, unlocked) = match self.kind {
+            Kind::Npm => ("--ignore-scripts --no-audit --no-fund --git=git", "ci", "install --no-package-lock"),
+            Kind::Pnpm => ("--ignore-scripts --ignore-pnpmfile", "install --frozen-lockfile", "install --no-lockfile"),
+            Kind::Yarn => ("--ignore-scripts --non-interactive", "install --frozen-lockfile", "install --no-lockfile"),
+            Kind::Berry => ("--mode=skip-build", "install --immutable", "install --no-immutable"),
+            Kind::Bun => ("--ignore-scripts", "install --frozen-lockfile", "install --no-save"),
+        };
+        let args = if self.is_locked { locked } else { unlocked }.split(' ').chain(always.split(' '));
+        let name = path::label(&format!("{} install", self.program()), self.root.dir);
+        let is_needed = self.kind == Kind::Berry || packages.len() > 1 || self.root.dependencies().next().is_some();
+        is_needed.then(|| Step::new(name, StepKind::Fetch, self.root.dir, self.program(), args).with_env(&QUIET))
+    }
+
+    /// What installing leaves in the tree.
+    pub fn caches(&self, packages: &[&Package]) -> Vec<String> {
+        let mut caches = Vec::from_iter(packages.iter().map(|package| path::join(package.dir, "node_modules")));
+        if self.kind == Kind::Berry {
+            let own =
+                [".yarn", ".pnp.cjs", ".pnp.loader.mjs"].into_iter().chain((!self.is_locked).then_some("yarn.lock"));
+            caches.extend(own.map(|file| path::join(self.root.dir, file)));
+        }
+        caches
+    }
+
+    pub fn script(&self, kind: StepKind, dir: &str, script: &str) -> Step {
+        gate(&format!("{} {script}", self.program()), kind, dir, self.program(), ["run", script])
+    }
+
+    /// Runs the program `words[0]` from the package `dependency`: the copy that `owner` declares,
+    /// else the workspace's, else the one on PATH.
+    pub fn tool(
+        &self,
+        name: &str,
+        kind: StepKind,
+        dir: &str,
+        owner: &Package,
+        dependency: &str,
+        words: &[&str],
+    ) -> Step {
+        let (program, args) = words.split_first().unwrap_or((&"", &[]));
+        let is_own = owner.dir != self.root.dir && owner.declares(dependency);
+        // Where a member's own tools are put varies, and only the manager knows.
+        let through: &[&str] = match self.kind {
+            _ if !is_own && !self.root.declares(dependency) => {
+                return gate(name, kind, dir, program, args.iter().copied());
+            }
+            Kind::Berry if !is_own => &["run", "--top-level"],
+            _ if !is_own => {
+                let depth = path::upwards(dir).take_while(|above| *above != self.root.dir).count();
+                let program = format!("{}node_modules/.bin/{program}", "../".repeat(depth));
+                return gate(name, kind, dir, &program, args.iter().copied());
+            }
+            Kind::Npm => &["exec", "--no", "--"],
+            Kind::Pnpm | Kind::Berry => &["exec"],
+            Kind::Yarn | Kind::Bun => &["run"],
+        };
+        gate(name, kind, dir, self.program(), through.iter().chain(words).copied())
+    }
+}
+
+fn gate<'a>(name: &str, kind: StepKind, dir: &str, program: &str, args: impl IntoIterator<Item = &'a str>) -> Step {
+    Step::new(path::label(name, dir), kind, dir, program, args).with_env(&QUIET).with_env(&OFFLINE)
+}

@@ -1,0 +1,105 @@
+//! The repository's packages, their workspaces and what depends on what.
+
+use std::collections::BTreeMap;
+
+use prmend_sdk::gates::{Tree, path, strings};
+use serde_json::Value;
+
+const DEPENDENCIES: [&str; 4] = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
+
+pub struct Package<'a> {
+    pub dir: &'a str,
+    /// Where it is installed from: its workspace's folder, or else its own.
+    pub root: &'a str,
+    pub manifest: Value,
+}
+
+impl Package<'_> {
+    pub fn name(&self) -> Option<&str> {
+        self.manifest["name"].as_str()
+    }
+
+    /// Each dependency's name and version.
+    pub fn dependencies(&self) -> impl Iterator<Item = (&str, &str)> {
+        let tables = DEPENDENCIES.iter().filter_map(|key| self.manifest[key].as_object());
+        tables.flatten().map(|(name, version)| (name.as_str(), version.as_str().unwrap_or_default()))
+    }
+
+    pub fn declares(&self, dependency: &str) -> bool {
+        self.dependencies().any(|(name, _)| name == dependency)
+    }
+}
+
+pub struct Packages<'a>(BTreeMap<&'a str, Package<'a>>);
+
+impl<'a> Packages<'a> {
+    pub fn read(tree: &'a Tree) -> Self {
+        let dirs = tree.named("package.json").filter(|file| !path::is_foreign(file)).map(path::parent);
+        let manifests = Vec::from_iter(dirs.map(|dir| (dir, parse(&tree.read(dir, "package.json")))));
+        let globs =
+            BTreeMap::from_iter(manifests.iter().map(|(dir, manifest)| (*dir, member_globs(tree, dir, manifest))));
+        let packages = manifests.into_iter().filter_map(|(dir, manifest)| {
+            let mut above = path::upwards(dir).skip(1).filter(|root| globs.contains_key(root)).peekable();
+            let is_nested = above.peek().is_some();
+            let workspace = above.find(|root| is_member(root, &globs[root], dir));
+            let package = Package { dir, root: workspace.unwrap_or(dir), manifest };
+            // Such a manifest only sets the module type of a folder in the package above.
+            let is_marker = package.manifest.get("scripts").is_none() && package.dependencies().next().is_none();
+            (workspace.is_some() || !is_nested || !is_marker || !globs[dir].is_empty()).then_some((dir, package))
+        });
+        Self(packages.collect())
+    }
+
+    pub fn at(&self, dir: &str) -> Option<&Package<'a>> {
+        self.0.get(dir)
+    }
+
+    pub fn owner(&self, file: &str) -> Option<&Package<'a>> {
+        path::upwards(path::parent(file)).find_map(|dir| self.at(dir))
+    }
+
+    /// The packages that are installed from this folder.
+    pub fn installed_from(&self, root: &str) -> Vec<&Package<'a>> {
+        self.0.values().filter(|package| package.root == root).collect()
+    }
+
+    /// The folder of each package with that of one it uses. Any member may use its workspace's own files.
+    pub fn uses(&self) -> Vec<(&'a str, &'a str)> {
+        let by_name = BTreeMap::from_iter(self.0.values().filter_map(|p| Some(((p.root, p.name()?), p))));
+        let mut uses = Vec::new();
+        for package in self.0.values() {
+            let used = package.dependencies().filter_map(|(name, version)| match version.split_once(':') {
+                Some(("file" | "link" | "portal", to)) => self.at(&path::join(package.dir, to)),
+                _ => by_name.get(&(package.root, name)).copied(),
+            });
+            uses.extend(used.map(|used| used.dir).chain([package.root]).map(|used| (package.dir, used)));
+        }
+        uses
+    }
+}
+
+/// A manifest that does not parse reads as empty.
+pub fn parse(manifest: &str) -> Value {
+    serde_json::from_str(manifest).unwrap_or_default()
+}
+
+fn member_globs(tree: &Tree, dir: &str, manifest: &Value) -> Vec<String> {
+    let yaml = format!("\n{}", tree.read(dir, "pnpm-workspace.yaml"));
+    let list = yaml.split_once("\npackages:").map_or("", |(_, list)| list).lines();
+    let list = list.take_while(|line| !line.starts_with(char::is_alphabetic)).filter_map(|line| line.split('#').next());
+    let pnpm = list
+        .flat_map(|line| line.split(','))
+        .map(|item| item.trim().trim_start_matches('-').trim_matches([' ', '[', ']', '"', '\'']));
+    let workspaces = &manifest["workspaces"];
+    strings(workspaces)
+        .chain(strings(&workspaces["packages"]))
+        .chain(pnpm)
+        .filter(|glob| !glob.is_empty())
+        .map(Into::into)
+        .collect()
+}
+
+fn is_member(root: &str, globs: &[String], dir: &str) -> bool {
+    let fits = |glob: &str| path::matches(&path::join(root, glob), dir);
+    globs.iter().any(|glob| fits(glob)) && !globs.iter().filter_map(|glob| glob.strip_prefix('!')).any(fits)
+}

@@ -1,0 +1,25 @@
+//! Reads the output of Ruff, mypy and pytest.
+
+use prmend_sdk::gates::{Tree, path, scan};
+use prmend_sdk::{Diagnostic, Step};
+
+pub fn diagnose(tree: &Tree, step: Option<&Step>, output: &str) -> Vec<Diagnostic> {
+    let dir = step.map_or("", |step| &step.dir);
+    let mut found = Vec::new();
+    for part in output.split("\n___") {
+        // pytest lists a failure's frames as `a.py:3: in name`, and then what went wrong.
+        let cause = part.lines().filter_map(|line| line.strip_prefix("E   ")).find(|line| !line.starts_with(' '));
+        let lines = part
+            .lines()
+            .take_while(|line| !line.contains("= warnings summary ="))
+            .filter(|line| !line.contains(": note: "));
+        found.extend(scan(tree, dir, &Vec::from_iter(lines).join("\n")).into_iter().map(|frame| match cause {
+            Some(cause) if frame.message.starts_with("in ") => Diagnostic { message: cause.into(), ..frame },
+            _ => frame,
+        }));
+    }
+    let is_python = |path: &String| path::extension(path).starts_with("py");
+    let is_named = |found: &Diagnostic| found.line.is_some() || found.message.starts_with("Would reformat");
+    found.retain(|found| is_named(found) && (step.is_some() || found.path.as_ref().is_some_and(is_python)));
+    found
+}

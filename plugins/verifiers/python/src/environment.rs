@@ -1,0 +1,94 @@
+//! Installs a project's dependencies in `.venv`, and runs tools so that they see them.
+
+use prmend_sdk::gates::path;
+use prmend_sdk::{Step, StepKind};
+
+use crate::project::Project;
+
+const INSTALLING: [(&str, &str); 5] = [
+    ("NO_COLOR", "1"),
+    ("UV_PYTHON_DOWNLOADS", "never"),
+    ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
+    ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
+    // The checkout has no history to take a version from.
+    ("SETUPTOOLS_SCM_PRETEND_VERSION", "0.0.0"),
+];
+
+const CHECKING: [(&str, &str); 4] = [
+    ("NO_COLOR", "1"),
+    ("UV_OFFLINE", "1"),
+    ("PIP_NO_INDEX", "1"),
+    // Bytecode is matched to its source by size and whole seconds, so a quick edit can be missed.
+    ("PYTHONDONTWRITEBYTECODE", "1"),
+];
+
+pub struct Environment<'a> {
+    project: &'a Project<'a>,
+    /// Empty if the project depends on nothing.
+    pub fetch: Vec<Step>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn of(project: &'a Project<'a>) -> Self {
+        let step = |name, program, args: Vec<String>| {
+            Step::new(path::label(name, project.dir), StepKind::Fetch, project.dir, program, args).with_env(&INSTALLING)
+        };
+        let words = |text: &str| Vec::from_iter(text.split(' ').map(String::from));
+        let tools = &project.manifest["tool"];
+        let fetch = if project.has("uv.lock") || tools.get("uv").is_some() {
+            let mut args = words("sync --all-packages");
+            args.extend(project.has("uv.lock").then(|| "--frozen".into()));
+            args.extend(project.extras().iter().map(|name| format!("--extra={name}")));
+            args.extend(project.groups().iter().map(|name| format!("--group={name}")));
+            vec![step("uv sync", "uv", args)]
+        } else if project.has("poetry.lock") || tools.get("poetry").is_some() {
+            let mut args = words("install --no-interaction");
+            args.extend(project.extras().iter().map(|name| format!("--extras={name}")));
+            vec![step("poetry install", "poetry", args)]
+        } else if let Some(wanted) = pip_arguments(project) {
+            // -I keeps a venv.py in the checkout from running.
+            let args = [words("install --only-binary=:all:"), wanted].concat();
+            vec![step("venv", "python3", words("-I -m venv .venv")), step("pip install", ".venv/bin/pip", args)]
+        } else {
+            Vec::new()
+        };
+        Self { project, fetch }
+    }
+
+    /// Runs the project's own copy of a tool if it declares one, else the one on PATH.
+    pub fn tool(&self, name: &str, kind: StepKind, tool: &str, args: &[&str]) -> Step {
+        let is_own = self.project.declares(tool);
+        let program = if is_own { format!(".venv/bin/{tool}") } else { tool.into() };
+        let mut imports = vec![".".to_string()];
+        imports.extend(self.has_src().then(|| "src".into()));
+        if !is_own && !self.fetch.is_empty() {
+            // Only one of these exists, and a plan cannot know which.
+            imports.extend((9..=16).map(|minor| format!(".venv/lib/python3.{minor}/site-packages")));
+        }
+        let dir = self.project.dir;
+        let step = Step::new(path::label(name, dir), kind, dir, &program, args.iter().copied()).with_env(&CHECKING);
+        if tool == "pytest" { step.with_env(&[("PYTHONPATH", &imports.join(":"))]) } else { step }
+    }
+
+    /// Whether the code is in a `src` folder that is not itself a package.
+    pub fn has_src(&self) -> bool {
+        let src = path::join(self.project.dir, "src");
+        self.project.tree.under(&src).any(|file| file.ends_with(".py")) && !self.project.has("src/__init__.py")
+    }
+}
+
+fn pip_arguments(project: &Project) -> Option<Vec<String>> {
+    let mut args = Vec::from_iter(project.requirements_files().iter().map(|file| format!("--requirement={file}")));
+    // A project's requirement of its own extras must not be met from the index.
+    let own_extra = format!("{}[", project.manifest["project"]["name"].as_str().unwrap_or_default());
+    let requirements = project.requirements();
+    let lists_in_setup = ["setup.py", "setup.cfg"].iter().any(|file| project.text(file).contains("install_requires"));
+    if args.is_empty() && requirements.is_empty() && !lists_in_setup {
+        return None;
+    }
+    let is_package = lists_in_setup || project.manifest.get("build-system").is_some();
+    args.extend(is_package.then(|| "--editable=.".into()));
+    args.push("--".into());
+    args.extend(requirements.into_iter().filter(|it| is_package || !it.starts_with(&own_extra)).map(Into::into));
+    Some(args)
+}

@@ -1,0 +1,97 @@
+//! The steps for the projects that a change affects.
+
+use std::collections::BTreeMap;
+
+use prmend_sdk::StepKind::{Format, Lint, Repair, Test};
+use prmend_sdk::gates::{Tree, path, with_dependents};
+use prmend_sdk::{Plan, Step};
+
+use crate::environment::Environment;
+use crate::project::{MARKERS, Project};
+
+/// Manifests are not covered: dependencies are installed before any fix.
+pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
+    let projects = projects(tree);
+    let mut touched = BTreeMap::<&str, Vec<&str>>::new();
+    for file in tree.scope(changed) {
+        let owner = path::upwards(path::parent(file)).find(|dir| projects.contains_key(dir));
+        if let Some(dir) = owner.filter(|_| ["py", "pyi"].contains(&path::extension(file)) && !path::is_foreign(file)) {
+            touched.entry(dir).or_default().push(file);
+        }
+    }
+    let named = projects.values().flat_map(|user| user.path_dependencies().into_iter().map(|used| (user.dir, used)));
+    let uses = Vec::from_iter(named.filter_map(|(user, used)| Some((user, projects.get(used.as_str())?.dir))));
+
+    let mut plan = Plan::default();
+    for dir in with_dependents(touched.keys().copied(), &uses) {
+        let (project, files) = (&projects[dir], touched.get(dir).map_or(&[][..], Vec::as_slice));
+        let environment = Environment::of(project);
+        let mut steps = ruff(project, &environment, files);
+        let (has_ruff, has_pytest) = (!steps.is_empty(), project.uses_pytest());
+        let mypy = project.uses_mypy().then(|| mypy(project, &environment));
+        let is_covered = |file: &&&str| {
+            let is_typed = |(_, folder): &(Step, String)| path::within(folder, file).is_some();
+            has_ruff || (has_pytest && file.ends_with(".py")) || mypy.as_ref().is_some_and(is_typed)
+        };
+        plan.covers.extend(files.iter().filter(is_covered).map(|file| file.to_string()));
+        steps.extend(mypy.map(|(step, _)| step));
+        steps.extend(
+            has_pytest.then(|| environment.tool("pytest", Test, "pytest", &["-q", "--tb=short", "--color=no"])),
+        );
+        if !steps.is_empty() {
+            plan.caches.extend((!environment.fetch.is_empty()).then(|| path::join(dir, ".venv")));
+            plan.steps.extend(environment.fetch.into_iter().chain(steps));
+        }
+    }
+    plan
+}
+
+/// The projects by folder. The root is one even without a manifest.
+fn projects(tree: &Tree) -> BTreeMap<&str, Project<'_>> {
+    let markers = MARKERS.iter().flat_map(|marker| tree.named(marker)).filter(|file| !path::is_foreign(file));
+    let dirs = markers.filter(|file| !path::is_under(file, &["test", "tests", "docs"])).map(path::parent).chain([""]);
+    let mut projects = BTreeMap::from_iter(dirs.map(|dir| (dir, Project::read(tree, dir))));
+    // The members of a uv workspace share its environment, and are checked as one.
+    let workspaces = projects.values().filter(|project| project.manifest.pointer("/tool/uv/workspace").is_some());
+    let workspaces = Vec::from_iter(workspaces.map(|project| project.dir));
+    projects.retain(|dir, project| {
+        project.has("uv.lock") || !path::upwards(dir).skip(1).any(|above| workspaces.contains(&above))
+    });
+    projects
+}
+
+fn ruff(project: &Project, environment: &Environment, files: &[&str]) -> Vec<Step> {
+    if files.is_empty() || !project.uses_ruff() {
+        return Vec::new();
+    }
+    // Ruff judges each file alone, so the changed ones are enough.
+    let files = project.tree.arguments(project.dir, files);
+    let ruff = |name, kind, args: &str| {
+        let args = args.split(' ').chain(["--no-cache", "--force-exclude"]).chain(files.iter().map(String::as_str));
+        environment.tool(name, kind, "ruff", &Vec::from_iter(args))
+    };
+    let mut steps = vec![ruff("ruff check", Lint, "check --no-fix --output-format=concise")];
+    if !project.has_another_formatter() {
+        steps.extend([ruff("ruff format", Repair, "format"), ruff("ruff format --check", Format, "format --check")]);
+    }
+    steps
+}
+
+/// The step, and the folder that it checks.
+fn mypy(project: &Project, environment: &Environment) -> (Step, String) {
+    let ini = ["mypy.ini", ".mypy.ini"].map(|file| project.text(file)).concat();
+    let ini = ini
+        + project
+            .text("setup.cfg")
+            .split_once("[mypy]")
+            .map_or("", |(_, section)| section.split("\n[").next().unwrap_or(section));
+    let names_targets = ["files", "packages", "modules"].iter().any(|key| {
+        project.manifest["tool"]["mypy"].get(key).is_some() || ini.lines().any(|line| line.starts_with(key))
+    });
+    let folder = if environment.has_src() && !names_targets { "src" } else { "." };
+    // Its cache, like bytecode, can miss a quick edit.
+    let mut args = vec!["--no-incremental", "--no-pretty", "--no-color-output"];
+    args.extend((!environment.fetch.is_empty()).then_some("--python-executable=.venv/bin/python"));
+    args.extend((!names_targets).then_some(folder));
+    (environment.tool("mypy", Lint, "mypy", &args), path::join(project.dir, folder))
+}

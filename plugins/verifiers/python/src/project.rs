@@ -1,0 +1,126 @@
+//! What a Python project depends on, and which tools it uses.
+
+use prmend_sdk::gates::{Tree, path, strings};
+use serde_json::Value;
+
+/// A folder with one of these is a project.
+pub const MARKERS: [&str; 7] =
+    ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "mypy.ini", "requirements.txt"];
+
+/// The usual names of the extras, groups and requirements files that hold what the gates need.
+const FOR_DEVELOPMENT: [&str; 7] = ["dev", "test", "tests", "testing", "lint", "typing", "types"];
+
+/// A manifest that does not parse reads as empty; the tools then say what is wrong with it.
+pub fn parse(manifest: &str) -> Value {
+    toml::from_str(manifest).unwrap_or_default()
+}
+
+pub fn is_test_file(file: &str) -> bool {
+    let name = path::name(file);
+    name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py"))
+}
+
+pub struct Project<'a> {
+    pub tree: &'a Tree,
+    pub dir: &'a str,
+    pub manifest: Value,
+}
+
+impl<'a> Project<'a> {
+    pub fn read(tree: &'a Tree, dir: &'a str) -> Self {
+        Self { tree, dir, manifest: parse(&tree.read(dir, "pyproject.toml")) }
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.tree.has(self.dir, file)
+    }
+
+    pub fn text(&self, file: &str) -> String {
+        self.tree.read(self.dir, file)
+    }
+
+    pub fn requirements_files(&self) -> Vec<String> {
+        let named = FOR_DEVELOPMENT.iter().flat_map(|name| {
+            ["requirements-*.txt", "requirements_*.txt", "*-requirements.txt", "requirements/*.txt"]
+                .map(|form| form.replace('*', name))
+        });
+        std::iter::once("requirements.txt".into()).chain(named).filter(|file| self.has(file)).collect()
+    }
+
+    pub fn extras(&self) -> Vec<&'static str> {
+        let extras = &self.manifest["project"]["optional-dependencies"];
+        FOR_DEVELOPMENT.into_iter().filter(|name| extras.get(name).is_some()).collect()
+    }
+
+    pub fn groups(&self) -> Vec<&'static str> {
+        FOR_DEVELOPMENT.into_iter().filter(|name| self.manifest["dependency-groups"].get(name).is_some()).collect()
+    }
+
+    /// What `pyproject.toml` requires for development.
+    pub fn requirements(&self) -> Vec<&str> {
+        let project = &self.manifest["project"];
+        let extras = self.extras().into_iter().map(|name| &project["optional-dependencies"][name]);
+        let groups = self.groups().into_iter().map(|name| &self.manifest["dependency-groups"][name]);
+        let uv = &self.manifest["tool"]["uv"]["dev-dependencies"];
+        extras.chain(groups).chain([&project["dependencies"], uv]).flat_map(strings).collect()
+    }
+
+    /// Whether fetching installs this tool.
+    pub fn declares(&self, tool: &str) -> bool {
+        let files = String::from_iter(self.requirements_files().iter().map(|file| self.text(file) + "\n"));
+        let poetry = &self.manifest["tool"]["poetry"];
+        let groups = poetry["group"].as_object().into_iter().flatten().map(|(_, group)| &group["dependencies"]);
+        let mut tables = groups.chain([&poetry["dependencies"], &poetry["dev-dependencies"]]);
+        let is_tool = |requirement: &str| {
+            let name = requirement.trim().split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next();
+            // A plugin brings pytest with it.
+            let name = name.unwrap_or_default().to_lowercase();
+            name == tool || (tool == "pytest" && name.starts_with("pytest-"))
+        };
+        self.requirements().into_iter().chain(files.lines()).any(is_tool)
+            || tables.any(|table| table.get(tool).is_some())
+    }
+
+    fn uses(&self, tool: &str, files: &[&str]) -> bool {
+        self.manifest["tool"].get(tool).is_some() || files.iter().any(|file| self.has(file)) || self.declares(tool)
+    }
+
+    /// Ruff also reads the configuration of the folders above.
+    pub fn uses_ruff(&self) -> bool {
+        path::upwards(self.dir).any(|dir| Project::read(self.tree, dir).uses("ruff", &["ruff.toml", ".ruff.toml"]))
+    }
+
+    pub fn has_another_formatter(&self) -> bool {
+        self.uses("black", &[]) || self.uses("yapf", &[".style.yapf"]) || self.uses("autopep8", &[])
+    }
+
+    pub fn uses_mypy(&self) -> bool {
+        self.uses("mypy", &["mypy.ini", ".mypy.ini"]) || self.text("setup.cfg").contains("[mypy]")
+    }
+
+    /// pytest fails when it finds no test, so there must be one.
+    pub fn uses_pytest(&self) -> bool {
+        let is_own = |file: &&str| file.ends_with(".py") && !path::is_foreign(file);
+        let files = || self.tree.under(self.dir).filter(is_own);
+        let is_configured = self.uses("pytest", &["pytest.ini", ".pytest.ini", "pytest.toml"])
+            || ["setup.cfg", "tox.ini"].iter().any(|file| self.text(file).contains("pytest"));
+        if is_configured {
+            return files().any(|file| path::within(self.dir, file).is_some_and(|rest| rest.contains("test")));
+        }
+        files().filter(|file| is_test_file(file)).any(|file| {
+            let text = format!("\n{}", self.tree.read("", file));
+            text.contains("\ndef test") || text.contains("\nimport pytest")
+        })
+    }
+
+    /// The folders that its dependencies name by a relative path.
+    pub fn path_dependencies(&self) -> Vec<String> {
+        let files = self.requirements_files().into_iter().chain(["pyproject.toml".into()]);
+        let text = String::from_iter(files.map(|file| self.text(&file) + "\n"));
+        let words = text.split(|c: char| c.is_whitespace() || "\"'[:".contains(c));
+        words
+            .filter(|word| word.starts_with("..") || word.starts_with("./"))
+            .map(|to| path::join(self.dir, to))
+            .collect()
+    }
+}
