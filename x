@@ -39,7 +39,7 @@ task=${1:-}
 case $task in
     setup) setup ;;
     demo) setup && cargo run --locked -- demo "$@" ;;
-    test) setup && cargo test --locked --workspace "$@" ;;
+    test) setup && tests/verifiers/install-tools && cargo test --locked --workspace "$@" ;;
     lint) setup && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
     install) setup && cargo install --locked --path host "$@" ;;
     *) echo "usage: ./x setup | demo | test | lint | install" >&2; exit 2 ;;

@@ -12,3 +12,4 @@ mod fix;
 mod forges;
 mod status;
 mod support;
+mod verifiers;

@@ -1,0 +1,59 @@
+use super::{assert_missing_tool_is_named, project, suggest};
+
+const SUM: &str = "rust/sum/src/lib.rs";
+const FILES: [(&str, &str); 5] = [
+    ("rust/Cargo.toml", "[workspace]\nresolver = '2'\nmembers = ['sum', 'shop']\n"),
+    ("rust/sum/Cargo.toml", "[package]\nname = 'sum'\nedition = '2021'\n[features]\nextra = []\n"),
+    (SUM, "pub fn sum(a: u32, b: u32) -> u32 {\n    b + a\n}\n"),
+    ("rust/shop/Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n[dependencies]\nsum.path = '../sum'\n"),
+    ("rust/shop/src/lib.rs", "#[test]\nfn sums() {\n    assert_eq!(sum::sum(1, 2), 3);\n}\n"),
+];
+
+#[test]
+fn a_good_fix_lands_formatted() {
+    suggest(&FILES, SUM, 2, "  a+b\n").lands(
+        "pub fn sum(a: u32, b: u32) -> u32 {\n    a + b\n}\n",
+        &["cargo fmt --check (rust)", "cargo check (rust)", "cargo clippy (rust)", "cargo test (rust)"],
+    );
+}
+
+#[test]
+fn a_type_error_is_caught() {
+    suggest(&FILES, SUM, 2, "    a == b\n").fails("cargo check (rust)", "rust/sum/src/lib.rs:2: error[E0308]");
+}
+
+#[test]
+fn a_dependents_test_catches_a_fix() {
+    suggest(&FILES, SUM, 2, "    a * b\n").fails("cargo test (rust)", "rust/shop/src/lib.rs:3: assertion");
+}
+
+#[test]
+fn an_old_lint_is_tolerated_and_a_new_one_is_not() {
+    let source = "fn unused() {}\npub fn sum(a: u32, b: u32) -> u32 {\n    b + a\n}\n";
+    let files = [FILES[1], (SUM, source)];
+    suggest(&files, SUM, 3, "    a + b\n").lands(&source.replace("b + a", "a + b"), &["cargo test (rust/sum)"]);
+    suggest(&files, SUM, 3, "    return a + b;\n")
+        .fails("cargo clippy (rust/sum)", "lib.rs:3: error: unneeded `return`");
+}
+
+#[test]
+fn code_behind_a_feature_is_compiled() {
+    let files = [FILES[1], (SUM, "#[cfg(feature = \"extra\")]\npub const A: u32 = 1;\n")];
+    suggest(&files, SUM, 2, "pub const A: u32 = 1.5;\n").fails("cargo check --all-features (rust/sum)", "lib.rs:2");
+}
+
+#[test]
+fn a_suppression_is_refused() {
+    suggest(&FILES, SUM, 2, "    #![allow(unused)]\n    a + b\n").is_left("manual", &["silences a lint"]);
+}
+
+#[test]
+fn verify_checks_the_whole_project() {
+    let run = project(&FILES).prmend(&["verify"]).run().exits(0);
+    assert!(run.output().contains("cargo test (rust)"), "{run}");
+}
+
+#[test]
+fn a_missing_tool_is_named() {
+    assert_missing_tool_is_named(&FILES, "cargo");
+}

@@ -1,0 +1,56 @@
+//! Importing `testing` compiles much of the standard library, so only one project here does.
+
+use super::{assert_missing_tool_is_named, suggest};
+
+const SUM: &str = "sum/sum.go";
+const SOURCE: &str = "package sum\n\nfunc Sum(a, b int) int {\n\treturn b + a\n}\n";
+const FILES: [(&str, &str); 4] = [
+    ("sum/go.mod", "module shop.test/sum\n\ngo 1.22\n"),
+    (SUM, SOURCE),
+    (
+        "shop/go.mod",
+        "module shop.test/shop\n\ngo 1.22\n\nrequire shop.test/sum v0.0.0\n\nreplace shop.test/sum => ../sum\n",
+    ),
+    ("shop/shop.go", "package shop\n\nimport \"shop.test/sum\"\n\nvar Total = sum.Sum(1, 2)\n"),
+];
+
+#[test]
+fn a_good_fix_lands_formatted() {
+    suggest(&FILES, SUM, 4, "  return a+b\n")
+        .lands(&SOURCE.replace("b + a", "a + b"), &["gofmt (sum)", "go build (sum)", "go vet (sum)", "go test (shop)"]);
+}
+
+#[test]
+fn a_dependent_module_catches_a_fix() {
+    suggest(&FILES, SUM, 3, "func Sum(a, b, c int) int {\n").fails("go build (shop)", "shop/shop.go:5: not enough");
+}
+
+#[test]
+fn vet_catches_a_fix() {
+    suggest(&FILES[..2], SUM, 4, "\ta = a\n\treturn a + b\n").fails("go vet (sum)", "sum/sum.go:4: self-assignment");
+}
+
+#[test]
+fn a_test_catches_a_fix() {
+    let test = "package sum\n\nimport \"testing\"\n\nfunc TestSum(t *testing.T) {\n\
+                \tif Sum(1, 2) != 3 {\n\t\tt.Error(\"wrong\")\n\t}\n}\n";
+    let files = [FILES[0], FILES[1], ("sum/sum_test.go", test)];
+    suggest(&files, SUM, 4, "\treturn a * b\n").fails("go test (sum)", "sum/sum_test.go:7: wrong");
+}
+
+#[test]
+fn a_file_for_another_system_is_compiled() {
+    let files = [FILES[0], FILES[1], ("sum/max_plan9.go", "package sum\n\nconst Max int = 1\n")];
+    suggest(&files, "sum/max_plan9.go", 3, "const Max int = 1.5\n")
+        .fails("go build plan9/amd64 (sum)", "max_plan9.go:3");
+}
+
+#[test]
+fn a_suppression_is_refused() {
+    suggest(&FILES, SUM, 4, "\treturn a + b //nolint\n").is_left("manual", &["silences a lint"]);
+}
+
+#[test]
+fn a_missing_tool_is_named() {
+    assert_missing_tool_is_named(&FILES, "go");
+}

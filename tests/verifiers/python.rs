@@ -1,0 +1,48 @@
+use super::{assert_missing_tool_is_named, suggest};
+
+const SUM: &str = "api/src/shop.py";
+const SOURCE: &str = "def total(a: int, b: int) -> int:\n    return b + a\n";
+const TEST: (&str, &str) =
+    ("api/tests/test_shop.py", "from shop import total\n\n\ndef test_total():\n    assert total(1, 2) == 3\n");
+const FILES: [(&str, &str); 3] = [("api/pyproject.toml", "[tool.ruff]\n[tool.mypy]\n"), (SUM, SOURCE), TEST];
+
+#[test]
+fn a_good_fix_lands_formatted() {
+    suggest(&FILES, SUM, 2, "    return a+b\n").lands(
+        &SOURCE.replace("b + a", "a + b"),
+        &["ruff format --check (api)", "ruff check (api)", "mypy (api)", "pytest (api)"],
+    );
+}
+
+#[test]
+fn ruff_catches_a_fix() {
+    suggest(&FILES, SUM, 2, "    return a + c\n").fails("ruff check (api)", "api/src/shop.py:2: F821");
+}
+
+#[test]
+fn a_type_error_is_caught() {
+    suggest(&FILES, SUM, 2, "    return a / b\n").fails("mypy (api)", "api/src/shop.py:2: error: Incompatible return");
+}
+
+#[test]
+fn a_test_catches_a_fix_of_the_same_size() {
+    let files = [("api/pyproject.toml", ""), (SUM, SOURCE), TEST];
+    suggest(&files, SUM, 2, "    return a * b\n").fails("pytest (api)", "api/tests/test_shop.py:5: assert 2 == 3");
+}
+
+#[test]
+fn uv_makes_the_environment() {
+    let manifest = "[project]\nname = 'shop'\nversion = '1'\n[tool.uv]\npackage = false\n";
+    suggest(&[("api/pyproject.toml", manifest), (SUM, SOURCE), TEST], SUM, 2, "    return a + b\n")
+        .lands(&SOURCE.replace("b + a", "a + b"), &["uv sync (api)", "pytest (api)"]);
+}
+
+#[test]
+fn a_suppression_is_refused() {
+    suggest(&FILES, SUM, 2, "    return a / b  # type: ignore\n").is_left("manual", &["silences a lint"]);
+}
+
+#[test]
+fn a_missing_tool_is_named() {
+    assert_missing_tool_is_named(&FILES, "ruff");
+}
