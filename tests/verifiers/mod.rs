@@ -25,6 +25,7 @@ fn project(files: Files) -> Project {
     machine.set("PATH", &format!("{}/bin:{}", tools.display(), machine.variables["PATH"]));
     let rustup = std::env::var_os("RUSTUP_HOME").map_or(home().join(".rustup"), PathBuf::from);
     machine.set("RUSTUP_HOME", &rustup.to_string_lossy());
+    machine.set("PRMEND_VERIFY_CONFINE", &cfg!(target_os = "linux").to_string());
     project
 }
 
@@ -72,6 +73,6 @@ fn assert_missing_tool_is_named(files: Files, program: &str) {
     let project = project(files);
     let bin = project.machine.path("bin");
     std::os::unix::fs::symlink(which::which("git").unwrap(), bin.join("git")).unwrap();
-    let run = project.prmend(&["verify"]).env("PATH", &bin.to_string_lossy()).run().exits(2);
-    assert_mentions(run.stderr.split_once("error").unwrap().1, &[program]);
+    let run = project.prmend(&["verify"]).env("PATH", &bin.to_string_lossy()).run().exits(3);
+    assert_mentions(&run.stderr, &[&format!("`{program}` was not found")]);
 }

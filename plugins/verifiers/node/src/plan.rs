@@ -64,6 +64,13 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
 }
 
 impl Workspace<'_> {
+    /// A member that depends on this file's package by name runs it in its own tests.
+    fn has_tested_dependent(&self, file: &str) -> bool {
+        let name = self.packages.owner(file).and_then(Package::name);
+        let tests = |package: &&Package, name| package.declares(name) && script(package, StepKind::Test).is_some();
+        name.is_some_and(|name| self.affected.iter().any(|package| tests(package, name)))
+    }
+
     fn covers(&self, file: &str) -> bool {
         let is_plain = !["vue", "svelte", "astro"].contains(&path::extension(file));
         let has_script = |kind| {
@@ -73,6 +80,7 @@ impl Workspace<'_> {
         (is_plain && self.has_tool_for(file))
             || has_script(StepKind::Lint)
             || has_script(StepKind::Test)
+            || self.has_tested_dependent(file)
             || ((is_typescript(file) || !is_plain) && has_script(StepKind::Build))
     }
 }
