@@ -13,7 +13,8 @@ const BEFORE_PATH: [char; 8] = [' ', '\t', '"', '\'', '`', '(', '[', '='];
 /// The complaints in the output of a tool that ran in `dir`.
 ///
 /// Knows `a.c:3:1: message`, `a.ts(3,1): message`, rustc's `-->`, stack traces, ESLint's lists and
-/// GitHub's annotations. A tracked file that is merely named gives a diagnostic without a line.
+/// GitHub's annotations. A tracked file that is merely named gives a diagnostic without a line,
+/// after the others.
 ///
 /// ```
 /// use prmend_sdk::{Diagnostic, gates::{Tree, scan}};
@@ -46,6 +47,7 @@ pub fn scan(tree: &Tree, dir: &str, output: &str) -> Vec<Diagnostic> {
             }
         }
     }
+    found.sort_by_key(|found| found.line.is_none());
     found.into_iter().map(|found| Diagnostic { message: without_positions(&found.message), ..found }).collect()
 }
 

@@ -29,6 +29,8 @@ pub fn diagnose(tree: &Tree, step: Option<&Step>, output: &str) -> Vec<Diagnosti
     let mut found = Vec::from_iter(by_folder.iter().flat_map(|(folder, output)| scan(tree, folder, output)));
     let is_source = |path: &String| SOURCES.contains(&path::extension(path));
     found.retain(|found| step.is_some() || found.line.is_some() && found.path.as_ref().is_some_and(is_source));
+    // Package managers mention the manifest in passing.
+    found.retain(|found| found.line.is_some() || found.path.as_deref().map(path::name) != Some("package.json"));
     // What Biome leaves out must still make two runs differ.
     let hidden = output.lines().filter(|line| line.contains("Diagnostics not shown"));
     found.extend(hidden.map(|line| Diagnostic::new(None, None, line)));
