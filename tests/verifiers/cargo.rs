@@ -44,7 +44,7 @@ fn code_behind_a_feature_is_compiled() {
 
 #[test]
 fn a_suppression_is_refused() {
-    suggest(&FILES, SUM, 2, "    #![allow(unused)]\n    a + b\n").is_left("manual", &["silences a lint"]);
+    suggest(&FILES, SUM, 2, "    #![allow(unused)]\n    a + b\n").stays("manual", &["silences a lint"]);
 }
 
 #[test]

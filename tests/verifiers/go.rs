@@ -47,7 +47,7 @@ fn a_file_for_another_system_is_compiled() {
 
 #[test]
 fn a_suppression_is_refused() {
-    suggest(&FILES, SUM, 4, "\treturn a + b //nolint\n").is_left("manual", &["silences a lint"]);
+    suggest(&FILES, SUM, 4, "\treturn a + b //nolint\n").stays("manual", &["silences a lint"]);
 }
 
 #[test]

@@ -56,11 +56,11 @@ impl Round {
     /// Asserts that a gate which passes without the fix refused it, in these words.
     #[track_caller]
     fn fails(self, gate: &str, place: &str) {
-        self.is_left("failed", &[&format!("its fix fails `{gate}`"), place]);
+        self.stays("failed", &[&format!("its fix fails `{gate}`"), place]);
     }
 
     #[track_caller]
-    fn is_left(self, outcome: &str, reason: &[&str]) {
+    fn stays(self, outcome: &str, reason: &[&str]) {
         self.run.assert_outcomes(&[(self.comment, outcome)]);
         assert_mentions(&self.run.field(self.comment, "reason"), reason);
         assert!(self.run.json()["commit"].is_null(), "{}", self.run);

@@ -68,7 +68,7 @@ cases! {
 
 #[test]
 fn a_suppression_is_refused() {
-    suggest(&TYPED, SUM, 2, "\t// @ts-ignore\n\treturn a > b;\n").is_left("manual", &["silences a lint"]);
+    suggest(&TYPED, SUM, 2, "\t// @ts-ignore\n\treturn a > b;\n").stays("manual", &["silences a lint"]);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn uv_makes_the_environment() {
 
 #[test]
 fn a_suppression_is_refused() {
-    suggest(&FILES, SUM, 2, "    return a / b  # type: ignore\n").is_left("manual", &["silences a lint"]);
+    suggest(&FILES, SUM, 2, "    return a / b  # type: ignore\n").stays("manual", &["silences a lint"]);
 }
 
 #[test]
