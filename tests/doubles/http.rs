@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use url::Url;
 
@@ -24,6 +25,14 @@ impl Request {
 
     pub fn query(&self, name: &str) -> Option<String> {
         self.url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+    }
+
+    /// The user and the password.
+    pub fn basic_credentials(&self) -> Option<(String, String)> {
+        let (_, encoded) =
+            self.header("authorization")?.split_once(' ').filter(|it| it.0.eq_ignore_ascii_case("basic"))?;
+        let pair = String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()?;
+        pair.split_once(':').map(|(user, password)| (user.into(), password.into()))
     }
 
     /// Null unless the body is JSON.

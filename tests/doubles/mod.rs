@@ -1,5 +1,9 @@
 //! Stand-ins for outside services, each on a loopback port of its own.
 
+pub mod double;
 pub mod github;
 pub mod hooks;
 pub mod http;
+pub mod origin;
+pub mod paging;
+pub mod smart_http;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::{Account, FORK, REPOSITORY, Shared, State, error, executor, graphql, paging, rest, smart_http};
+use super::{Account, FORK, REPOSITORY, State, error, executor, graphql, paging, rest};
+use crate::doubles::double::Service;
 use crate::doubles::http::{Request, Response};
+use crate::doubles::smart_http;
 
 enum Target {
     Rest { path: String },
@@ -17,27 +17,20 @@ enum Target {
     Nothing,
 }
 
-pub(super) fn serve(shared: &Shared, request: &Request) -> Response {
-    let latency = *shared.latency.lock().unwrap();
-    std::thread::sleep(latency);
+impl Service for State {
+    type Caller = Account;
 
-    let state = &mut *shared.state.lock().unwrap();
-    let target = target(state, request);
-    let route = route(&target, request);
-    let mut response = None;
-    match caller(state, &target, request) {
-        Err(refusal) => response = Some(refusal),
-        Ok(caller) => {
-            shared.before.lock().unwrap().fire(&route, state, &mut response);
-            if response.is_none() {
-                response = Some(answer(state, caller, &target, request));
-                shared.after.lock().unwrap().fire(&route, state, &mut response);
-            }
-        }
+    fn route(&self, request: &Request) -> String {
+        route(&target(self, request), request)
     }
-    let response = response.unwrap();
-    shared.log.lock().unwrap().push((route, response.status));
-    response
+
+    fn caller(&self, request: &Request) -> Result<Account, Response> {
+        caller(self, &target(self, request), request)
+    }
+
+    fn answer(&mut self, caller: Account, request: &Request) -> Response {
+        answer(self, caller, &target(self, request), request)
+    }
 }
 
 /// Reads a path under the repository, past hooks and the log.
@@ -53,8 +46,8 @@ fn target(state: &State, request: &Request) -> Target {
     let path = request.url.path();
     if path == graphql_path && request.method == "POST" {
         Target::GraphQl
-    } else if smart_http::service_path(request).is_some() {
-        Target::Git { push: request.url.as_str().ends_with("git-receive-pack") }
+    } else if smart_http::service_path(REPOSITORY, request).is_some() {
+        Target::Git { push: smart_http::is_push(request) }
     } else if path.starts_with(&format!("/{FORK}.git/")) {
         Target::Fork
     } else if let Some(path) = path.strip_prefix(rest_root) {
@@ -69,10 +62,7 @@ fn route(target: &Target, request: &Request) -> String {
         Target::Rest { path } => format!("{} {path}", request.method),
         Target::GraphQl => executor::first_mutation(request.json()["query"].as_str().unwrap_or_default())
             .map_or("query".into(), |field| format!("mutation {field}")),
-        Target::Git { push } => {
-            let step = if request.method == "GET" { "refs for " } else { "" };
-            format!("git {step}{}", if *push { "push" } else { "fetch" })
-        }
+        Target::Git { .. } => smart_http::route(request),
         Target::Fork => "git to the fork".into(),
         Target::Nothing => format!("{} {}", request.method, request.url),
     }
@@ -82,7 +72,7 @@ fn route(target: &Target, request: &Request) -> String {
 fn caller(state: &State, target: &Target, request: &Request) -> Result<Account, Response> {
     let credentials = request.header("authorization").and_then(|value| value.split_once(' '));
     let token = credentials.and_then(|(scheme, value)| match (scheme.to_lowercase().as_str(), target) {
-        ("basic", _) => Some(String::from_utf8(BASE64_STANDARD.decode(value).ok()?).ok()?.split_once(':')?.1.into()),
+        ("basic", _) => Some(request.basic_credentials()?.1),
         ("bearer" | "token", Target::Rest { .. } | Target::GraphQl) => Some(value.to_owned()),
         _ => None,
     });
@@ -105,7 +95,7 @@ fn answer(state: &mut State, caller: Account, target: &Target, request: &Request
     match target {
         Target::Git { push: true } if !state.can_write(caller) => denied(REPOSITORY),
         Target::Fork => denied(FORK),
-        Target::Git { .. } => smart_http::answer(&state.origin, caller, request),
+        Target::Git { .. } => smart_http::answer(&state.origin, REPOSITORY, caller.login, request),
         Target::GraphQl => Response::json(200, &graphql::answer(state, caller, &request.json())),
         Target::Rest { path } => {
             let refusal = state.quota.refusal();

@@ -1,4 +1,4 @@
-//! The bare repository behind the double.
+//! The bare repository behind a forge's double.
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -26,7 +26,7 @@ impl<'a> From<&'a str> for Entry<'a> {
 pub struct Origin(Repository);
 
 impl Origin {
-    pub(super) fn create(path: &Path) -> Self {
+    pub fn create(path: &Path) -> Self {
         let repository =
             Repository::init_opts(path, RepositoryInitOptions::new().bare(true).initial_head("main").unwrap());
         let repository = repository.unwrap();
@@ -82,7 +82,7 @@ impl Origin {
         self.set_ref(&format!("refs/heads/{branch}"), revision);
     }
 
-    pub(super) fn set_ref(&self, name: &str, revision: &str) {
+    pub fn set_ref(&self, name: &str, revision: &str) {
         self.0.reference(name, self.find(revision).unwrap().id(), true, "").unwrap();
     }
 
@@ -97,16 +97,16 @@ impl Origin {
         self.0 = Repository::open(self.path()).unwrap();
     }
 
-    pub(super) fn merge_base(&self, base: &str, head: &str) -> String {
+    pub fn merge_base(&self, base: &str, head: &str) -> String {
         self.0.merge_base(self.find(base).unwrap().id(), self.find(head).unwrap().id()).unwrap().to_string()
     }
 
-    pub(super) fn conflicts(&self, base: &str, head: &str) -> bool {
+    pub fn conflicts(&self, base: &str, head: &str) -> bool {
         self.0.merge_commits(&self.find(base).unwrap(), &self.find(head).unwrap(), None).unwrap().has_conflicts()
     }
 
     /// Brings `head` into a branch by `merge`, `squash` or `rebase`, and gives the new tip.
-    pub(super) fn merge(&self, branch: &str, head: &str, method: &str, message: &str) -> String {
+    pub fn merge(&self, branch: &str, head: &str, method: &str, message: &str) -> String {
         let (mut tip, head) = (self.find(branch).unwrap(), self.find(head).unwrap());
         let github = Signature::now("GitHub", "noreply@example.com").unwrap();
         let commit = |mut index: git2::Index, message: &str, parents: &[&Commit]| {
@@ -129,7 +129,7 @@ impl Origin {
     }
 
     /// The hunk of the pull request's diff that holds `line`, up to that line. `None` outside the diff.
-    pub(super) fn hunk(&self, base: &str, head: &str, path: &str, line: u32) -> Option<String> {
+    pub fn hunk(&self, base: &str, head: &str, path: &str, line: u32) -> Option<String> {
         let old = self.file(&self.merge_base(base, head), path).unwrap_or_default();
         let new = self.file(head, path)?;
         let patch = Patch::from_buffers(&old, None, &new, None, None).unwrap();
@@ -148,7 +148,7 @@ impl Origin {
     }
 
     /// Where lines of one commit are in another. `None` if any of them changed, which outdates a comment.
-    pub(super) fn follow(&self, from: &str, to: &str, path: &str, lines: &RangeInclusive<u32>) -> Option<(u32, u32)> {
+    pub fn follow(&self, from: &str, to: &str, path: &str, lines: &RangeInclusive<u32>) -> Option<(u32, u32)> {
         let (old, new) = (self.file(from, path)?, self.file(to, path)?);
         let patch = Patch::from_buffers(&old, None, &new, None, Some(DiffOptions::new().context_lines(0))).unwrap();
         let hunks: Vec<_> = (0..patch.num_hunks()).map(|index| patch.hunk(index).unwrap().0).collect();

@@ -3,14 +3,14 @@
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::doubles::http::{Request, Response};
+use super::http::{Request, Response};
 
-pub(super) fn list(request: &Request, items: Vec<Value>) -> Response {
+pub fn list(request: &Request, items: Vec<Value>) -> Response {
     wrapped_list(request, items, |page, _| page)
 }
 
 /// For a list inside an object: `wrap` gets the page and the length of the whole list.
-pub(super) fn wrapped_list(request: &Request, items: Vec<Value>, wrap: impl Fn(Value, usize) -> Value) -> Response {
+pub fn wrapped_list(request: &Request, items: Vec<Value>, wrap: impl Fn(Value, usize) -> Value) -> Response {
     let number = |name| request.query(name).and_then(|value| value.parse::<usize>().ok()).filter(|n| *n > 0);
     let (page, size) = (number("page").unwrap_or(1), number("per_page").unwrap_or(30).min(100));
     let (total, last) = (items.len(), items.len().div_ceil(size));
@@ -33,7 +33,7 @@ pub(super) fn wrapped_list(request: &Request, items: Vec<Value>, wrap: impl Fn(V
 }
 
 /// The tag covers the body alone, so a full last page stays "not modified" when the list grows past it.
-pub(super) fn conditional(request: &Request, response: Response) -> Response {
+pub fn conditional(request: &Request, response: Response) -> Response {
     if request.method != "GET" || response.status != 200 {
         return response;
     }
