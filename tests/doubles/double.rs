@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use super::hooks::{self, Hooks};
 use super::http::{Request, Response, Server};
+use super::traffic;
 
 pub trait Service: Send + 'static {
     type Caller;
@@ -46,7 +47,7 @@ impl<S: Service> Shared<S> {
             Ok(caller) => {
                 self.before.lock().unwrap().fire(&route, state, &mut response);
                 if response.is_none() {
-                    response = Some(state.answer(caller, request));
+                    traffic::record::<S>(request, response.insert(state.answer(caller, request)));
                     self.after.lock().unwrap().fire(&route, state, &mut response);
                 }
             }

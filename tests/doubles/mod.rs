@@ -1,5 +1,6 @@
 //! Stand-ins for outside services, each on a loopback port of its own.
 
+pub mod bitbucket;
 pub mod double;
 pub mod github;
 pub mod hooks;
@@ -7,3 +8,4 @@ pub mod http;
 pub mod origin;
 pub mod paging;
 pub mod smart_http;
+pub mod traffic;

@@ -2,6 +2,7 @@
 //!
 //! A forge joins with a [`driver::Driver`] and one call of [`contract!`].
 
+mod bitbucket;
 mod driver;
 mod finding;
 mod github;

@@ -62,13 +62,16 @@ pub struct ForgeConfig {
     pub kind: Option<ForgeKind>,
     pub api_url: Option<String>,
     pub trusted_accounts: Vec<String>,
+    /// Merge even where the forge cannot pin that to the head that was examined.
+    pub allow_unpinned_merge: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ForgeKind {
     GitHub,
+    Bitbucket,
 }
-named!(ForgeKind { GitHub = "github" });
+named!(ForgeKind { GitHub = "github", Bitbucket = "bitbucket" });
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,5 +1,6 @@
 //! The boundary with forges. An adapter only translates: it decides nothing.
 
+mod bitbucket;
 mod branch;
 mod client;
 #[allow(dead_code)]
@@ -52,6 +53,11 @@ pub trait Forge: Send + Sync {
     /// Adds or removes a label. Where a forge has none, it does nothing.
     fn set_label(&self, pull: &Pull, name: &str, is_present: bool) -> Result<()>;
 
+    /// An error if [`Self::merge`] cannot keep its promise here, and the user has not accepted that.
+    fn permit_merging(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Merges exactly the head that `pull` names.
     fn merge(&self, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge>;
 
@@ -71,7 +77,7 @@ pub trait Forge: Send + Sync {
     /// The most characters that a comment may hold.
     fn body_limit(&self) -> usize;
 
-    /// The ref, in the base repository, that holds a pull request's head.
+    /// The ref that holds a pull request's head: its branch, or else a ref of the base repository.
     fn head_ref(&self, pull: &Pull) -> String;
 
     /// The `Authorization` value for git at this URL: `None` unless the URL is this forge's own.

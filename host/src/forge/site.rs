@@ -32,6 +32,7 @@ pub struct Job {
 }
 
 /// A repository on a server that may have the token.
+#[derive(Clone)]
 pub struct Site {
     pub api: Url,
     pub web: Url,

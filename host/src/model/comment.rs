@@ -42,7 +42,7 @@ pub struct Comment {
     pub url: Option<String>,
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
-    /// The commit that a review or an inline comment was written about.
+    /// The commit that it was written about, where the forge tells.
     pub commit: Option<String>,
     pub verdict: Option<Verdict>,
     /// For a reply, its thread's first comment. For an inline comment, its review.

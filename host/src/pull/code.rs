@@ -50,25 +50,32 @@ impl PullRequest {
         let lender = setup.clone.as_ref().filter(|clone| clone.is_complete);
         let folder = setup.clone.as_ref().map_or(&setup.folder, |clone| &clone.root);
         let store = Store::open(&setup.folders.cache, &self.forge.id(), lender, folder)?;
-        let endpoint = self.endpoint(&pull.base)?;
-        let fetch = |commit: &str, wanted: &str, keep_as: String| -> Result<_> {
+        let head_ref = self.forge.head_ref(pull);
+        let is_in_fork = pull.from_fork && pull.head.repository.is_some() && head_ref.starts_with("refs/heads/");
+        let source = self.endpoint(if is_in_fork { &pull.head } else { &pull.base })?;
+        let fetch = |from: &Endpoint, commit: &str, wanted: &str, keep_as: String| -> Result<_> {
             if store.commit(commit).is_none() {
                 self.events().stage(format!("Fetching {wanted}"));
-                store.fetch(&endpoint, wanted, &keep_as)?;
+                store.fetch(from, wanted, &keep_as)?;
             }
             Ok(store.commit(commit))
         };
         let by_id = |commit: &str| {
             let is_id = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-            is_id.then(|| fetch(commit, commit, format!("commits/{commit}")).ok())??
+            is_id.then(|| fetch(&source, commit, commit, format!("commits/{commit}")).ok())??
         };
 
-        let head = fetch(&pull.head.commit, &self.forge.head_ref(pull), format!("pull/{}", pull.number))?;
-        let head = head.or_else(|| by_id(&pull.head.commit)).ok_or_else(|| {
+        // A branch may have moved on, or have been deleted.
+        let head = match fetch(&source, &pull.head.commit, &head_ref, format!("pull/{}", pull.number)) {
+            Ok(None) => by_id(&pull.head.commit),
+            fetched => fetched.or_else(|error| by_id(&pull.head.commit).map(Some).ok_or(error))?,
+        };
+        let head = head.ok_or_else(|| {
             Error::outside(format!("the head, {}, is no longer on its branch", pull.head.commit)).hint("Run again.")
         })?;
         // Without the base, no file counts as the pull request's, which only makes the guardrails stricter.
-        let base = fetch(&pull.base.commit, &format!("refs/heads/{}", pull.base.name), format!("base/{}", pull.number));
+        let base_ref = format!("refs/heads/{}", pull.base.name);
+        let base = fetch(&self.endpoint(&pull.base)?, &pull.base.commit, &base_ref, format!("base/{}", pull.number));
         let commented: BTreeSet<_> = findings.iter().filter_map(|finding| finding.commit.as_deref()).collect();
         let lost = commented.into_iter().filter(|commit| store.commit(commit).is_none());
         for commit in lost.take(MAX_LOST_COMMITS).filter(|commit| by_id(commit).is_none()) {

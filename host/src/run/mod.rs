@@ -83,6 +83,9 @@ pub fn run(pull: &PullRequest, snapshot: Snapshot, options: &RunOptions) -> Resu
         return Err(Error::usage("--merge needs bots.required, so that a bot which has yet to appear is waited for")
             .hint(r#"Name the bots in prmend.toml, as bots.required = ["NAME"]; [] says that none reviews here."#));
     }
+    if options.merge {
+        pull.forge.permit_merging()?;
+    }
     Run::with(pull, snapshot, options, |run, _| run.drive())
 }
 

@@ -42,6 +42,9 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
 fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> {
     if args.create {
         let forge = pull::connect_repository(setup)?;
+        if args.merge {
+            forge.permit_merging()?;
+        }
         Ok(vec![(Arc::clone(&forge), run::create(setup, &*forge)?)])
     } else if args.all {
         let forge = pull::connect_repository(setup)?;

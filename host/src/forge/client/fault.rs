@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Deserialize;
+use serde_json::Value;
 use url::Url;
 
 use super::{Answer, Client, MAX_REPLY_BYTES};
@@ -18,6 +18,8 @@ const UNSTATED_WAIT: Duration = Duration::from_secs(60);
 #[derive(Debug)]
 pub struct Fault {
     pub kind: FaultKind,
+    /// The HTTP status, if that was the fault.
+    pub status: Option<u16>,
     error: Error,
 }
 
@@ -79,11 +81,8 @@ impl<T> Tolerate<T> for Result<T, Fault> {
 impl Client {
     /// For an answer whose status is not success.
     pub(super) fn refusal(&self, url: &Url, answer: &Answer) -> Fault {
-        #[derive(Default, Deserialize)]
-        struct Explanation {
-            message: String,
-        }
-        let Explanation { message } = serde_json::from_slice(&answer.body).unwrap_or_default();
+        let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
+        let message = body["message"].as_str().or(body["error"]["message"].as_str()).unwrap_or_default().to_owned();
         let is_limited = answer.header("retry-after").is_some()
             || answer.limit_is_spent()
             || message.to_lowercase().contains("rate limit");
@@ -98,7 +97,8 @@ impl Client {
             _ => FaultKind::Other,
         };
         let said = if message.is_empty() { message } else { format!(": {message}") };
-        self.fault(kind, url, &format!("answered {}{said}", answer.status))
+        let fault = self.fault(kind, url, &format!("answered {}{said}", answer.status));
+        Fault { status: Some(answer.status.as_u16()), ..fault }
     }
 
     pub(super) fn no_answer(&self, url: &Url, error: &ureq::Error) -> Fault {
@@ -136,7 +136,7 @@ impl Client {
         let cause = format!("{}{} {what}", url.origin().ascii_serialization(), url.path());
         let cause = self.secrets.scrub(&cause).replace(char::is_control, " ");
         let cause: String = cause.trim_end_matches(['.', ' ']).chars().take(LONGEST_DETAIL).collect();
-        Fault { kind, error: Error::outside(cause).hint(next_step) }
+        Fault { kind, status: None, error: Error::outside(cause).hint(next_step) }
     }
 }
 

@@ -32,6 +32,9 @@ const BACKOFF: [Duration; 3] = [Duration::from_millis(200), Duration::from_milli
 /// Waiting out a longer rate limit would look like a hang.
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 
+/// How long to spare a forge that says only that its limit is near.
+const REST_NEAR_LIMIT: Duration = Duration::from_mins(5);
+
 /// How one forge's API differs from the others'.
 pub struct Dialect {
     pub headers: &'static [(&'static str, &'static str)],
@@ -88,6 +91,10 @@ impl Client {
         self.decode(url, &self.read(url)?)
     }
 
+    pub fn get_bytes(&self, url: &Url) -> Result<Vec<u8>, Fault> {
+        Ok(Arc::unwrap_or_clone(self.read(url)?.body))
+    }
+
     /// Sends a change once. After an error it may or may not have taken effect.
     pub fn write(&self, method: Method, url: &Url, body: &Value) -> Result<(), Fault> {
         self.send(&method, url, Some(body), None).map(drop)
@@ -96,6 +103,13 @@ impl Client {
     /// As [`Self::write`], and reads the answer.
     pub fn write_and_read<T: DeserializeOwned>(&self, method: Method, url: &Url, body: &Value) -> Result<T, Fault> {
         self.decode(url, &self.send(&method, url, Some(body), None)?)
+    }
+
+    /// Posts a change once. If the server goes on with it in the background, gives the URL that tells how far it is.
+    pub fn start(&self, url: &Url, body: &Value) -> Result<Option<Url>, Fault> {
+        let answer = self.send(&Method::POST, url, Some(body), None)?;
+        let task = answer.header("location").filter(|_| answer.status == StatusCode::ACCEPTED);
+        task.map(|task| self.follow(url, task)).transpose()
     }
 
     pub fn quota(&self) -> Option<(u64, jiff::Timestamp)> {
@@ -188,6 +202,9 @@ impl Client {
 
 impl Answer {
     fn quota(&self) -> Option<(u64, jiff::Timestamp)> {
+        if self.header("x-ratelimit-nearlimit").is_some_and(|near| near.eq_ignore_ascii_case("true")) {
+            return Some((0, jiff::Timestamp::now() + REST_NEAR_LIMIT));
+        }
         let header = |name: &str| self.header(&format!("x-{name}")).or_else(|| self.header(name));
         let reset = jiff::Timestamp::from_second(header("ratelimit-reset")?.parse().ok()?).ok()?;
         Some((header("ratelimit-remaining")?.parse().ok()?, reset))

@@ -16,6 +16,22 @@ struct Page<T> {
 }
 
 impl Client {
+    /// Every item of a list whose pages name the next in their body. `split` gives a page's items and that link.
+    pub fn list_linked<P: DeserializeOwned, T>(
+        &self,
+        mut url: Url,
+        split: fn(P) -> (Vec<T>, Option<String>),
+    ) -> Result<Vec<T>, Fault> {
+        let mut all = Vec::new();
+        for _ in 0..MAX_PAGES {
+            let (items, next) = split(self.get(&url)?);
+            all.extend(items);
+            let Some(next) = next else { return Ok(all) };
+            url = self.follow(&url, &next)?;
+        }
+        Err(self.unexpected(&url, &format!("has more than {MAX_PAGES} pages")))
+    }
+
     /// Every item of a list whose pages are arrays.
     pub fn list<T: DeserializeOwned + Send>(&self, url: Url) -> Result<Vec<T>, Fault> {
         self.list_within(url, |items: Vec<T>| items)

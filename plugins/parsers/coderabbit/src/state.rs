@@ -64,8 +64,8 @@ fn finished(comment: &Comment) -> Option<Progress> {
             reviewed_commit(recent.split("<!-- This is an auto-generated comment:").next()?)
         }
         _ if !is_review(comment) || notice(comment).is_some() => None,
-        CommentKind::Review => reviewed_commit(text).or(comment.commit.as_deref()),
-        CommentKind::Conversation => reviewed_commit(text),
+        // Where a forge has no reviews, it posts them in the conversation.
+        CommentKind::Review | CommentKind::Conversation => reviewed_commit(text).or(comment.commit.as_deref()),
     };
     commit.map(|commit| Progress::Done(commit.into()))
 }

@@ -1,0 +1,83 @@
+//! Merging, which cannot be pinned to a head. The head is read just before and just after instead.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use url::Url;
+
+use super::pull::RawPull;
+use super::{Bitbucket, repository};
+use crate::config::MergeMethod;
+use crate::forge::Merge;
+use crate::forge::client::Fault;
+use crate::model::{Pull, PullState, same_commit};
+use crate::{Error, Result};
+
+/// The pause in seconds before each look at a merge that goes on in the background.
+const PAUSES: [u64; 4] = [0, 1, 3, 6];
+
+pub fn permit(bitbucket: &Bitbucket) -> Result<()> {
+    if bitbucket.allows_unpinned_merge {
+        return Ok(());
+    }
+    Err(Error::usage("Bitbucket cannot pin a merge to a commit, so a push at that moment would be merged unchecked")
+        .hint(
+            "Merge it yourself or, to accept that, put this in your own config file: forge.allow_unpinned_merge = true",
+        ))
+}
+
+pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {
+    permit(bitbucket)?;
+    let strategy = match method {
+        MergeMethod::Squash => "squash",
+        MergeMethod::Merge => "merge_commit",
+        MergeMethod::Rebase => "rebase_fast_forward",
+        MergeMethod::Queue => {
+            return Err(Error::usage("prmend cannot use a merge queue on Bitbucket")
+                .hint("Set merge.method to squash, merge or rebase"));
+        }
+    };
+    let mut request = json!({"type": "pullrequest_merge_parameters", "merge_strategy": strategy});
+    if let Some(title) = title {
+        request["message"] = title.into();
+    }
+    if !is_still_head(bitbucket, pull)? {
+        return Ok(Merge::Refused(format!("the branch {} has moved", pull.head.name)));
+    }
+    let task = bitbucket.client.start(&bitbucket.pull_url(pull.number, &["merge"]), &request);
+    match task.and_then(|task| task.map_or(Ok(()), |task| await_task(bitbucket, &task))) {
+        // A conflict or an unmet merge check is a bad request here.
+        Err(fault) if matches!(fault.status, Some(400 | 409)) => return Ok(Merge::Refused(Error::from(fault).cause)),
+        // After 555, "timed out", it may have merged all the same.
+        Err(fault) if fault.status == Some(555) => {
+            return Ok(is_merged(bitbucket, pull)?.then_some(Merge::Done).ok_or(fault)?);
+        }
+        other => other?,
+    }
+    Ok(if is_merged(bitbucket, pull)? { Merge::Done } else { Merge::Queued })
+}
+
+pub fn is_still_head(bitbucket: &Bitbucket, Pull { head, .. }: &Pull) -> Result<bool> {
+    let Some(source) = &head.repository else { return Ok(false) };
+    Ok(repository::tip(bitbucket, &source.path, &head.name)?.as_ref() == Some(&head.commit))
+}
+
+fn await_task(bitbucket: &Bitbucket, task: &Url) -> Result<(), Fault> {
+    for seconds in PAUSES {
+        std::thread::sleep(Duration::from_secs(seconds));
+        if bitbucket.client.get::<Value>(task)?["task_status"] != "PENDING" {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn is_merged(bitbucket: &Bitbucket, pull: &Pull) -> Result<bool> {
+    let now = RawPull::read(bitbucket, pull.number)?;
+    let (is_merged, merged) = (now.state() == PullState::Merged, now.source.short_commit());
+    if is_merged && !same_commit(merged, &pull.head.commit) {
+        return Err(Error::outside(format!("Bitbucket merged {merged}, which was pushed after the last check"))
+            .hint("Review that commit, and revert it if need be"));
+    }
+    Ok(is_merged)
+}

@@ -1,0 +1,52 @@
+//! Comments, resolves and opens pull requests.
+
+use serde_json::{Value, json};
+use ureq::http::Method;
+
+use super::{Bitbucket, access, markers};
+use crate::error::Context;
+use crate::forge::client::{FaultKind, Tolerate};
+use crate::forge::{NewPull, Reply};
+use crate::model::Pull;
+use crate::{Result, text};
+
+const TITLE_LIMIT: usize = 255;
+
+fn content(bitbucket: &Bitbucket, pull: &Pull, body: &str) -> Result<Value> {
+    Ok(json!({"raw": markers::write(body, access::seal(bitbucket, pull.number)?.as_deref())}))
+}
+
+/// `comment` says where it goes.
+pub fn post(bitbucket: &Bitbucket, pull: &Pull, body: &str, mut comment: Value) -> Result<()> {
+    comment["content"] = content(bitbucket, pull, body)?;
+    Ok(bitbucket.client.write(Method::POST, &bitbucket.pull_url(pull.number, &["comments"]), &comment)?)
+}
+
+pub fn reply(bitbucket: &Bitbucket, pull: &Pull, Reply { thread_id, body }: &Reply) -> Result<()> {
+    let id: u64 = thread_id.parse().could_not(format!("reply in the thread {thread_id}"))?;
+    post(bitbucket, pull, body, json!({"parent": {"id": id}}))
+}
+
+pub fn edit(bitbucket: &Bitbucket, pull: &Pull, id: &str, body: &str) -> Result<()> {
+    let comment = json!({"content": content(bitbucket, pull, body)?});
+    Ok(bitbucket.client.write(Method::PUT, &bitbucket.pull_url(pull.number, &["comments", id]), &comment)?)
+}
+
+/// It is refused if someone has resolved the thread meanwhile.
+pub fn resolve(bitbucket: &Bitbucket, pull: &Pull, id: &str) -> Result<()> {
+    let url = bitbucket.pull_url(pull.number, &["comments", id, "resolve"]);
+    Ok(bitbucket.client.write(Method::POST, &url, &json!({})).tolerate(&[FaultKind::Refused]).map(drop)?)
+}
+
+pub fn create_pull(bitbucket: &Bitbucket, new: &NewPull) -> Result<()> {
+    let reviewer = |id: &String| if id.starts_with('{') { json!({"uuid": id}) } else { json!({"account_id": id}) };
+    let pull = json!({
+        "title": text::head(&new.title, TITLE_LIMIT),
+        "description": markers::write(&new.description, None),
+        "source": {"branch": {"name": new.head_branch}, "repository": {"full_name": new.head_repository}},
+        "destination": {"branch": {"name": new.base_branch}},
+        "reviewers": Value::from_iter(new.reviewers.iter().map(reviewer)),
+        "close_source_branch": new.delete_branch_on_merge,
+    });
+    Ok(bitbucket.client.write(Method::POST, &bitbucket.url(&["pullrequests"]), &pull)?)
+}
