@@ -18,6 +18,7 @@ fn applies(before: &[u8], lines: RangeInclusive<u32>, suggestion: &str, after: &
 cases! { applies;
     one_line: b"a\nb\nc\n", 2..=2, "B\n", b"a\nB\nc\n";
     more_lines_than_before: b"a\nb\nc\n", 2..=2, "B1\nB2\n", b"a\nB1\nB2\nc\n";
+    a_line_between_its_lines: b"a\nb\nc\n", 1..=3, "a\nb\nnew\nc\n", b"a\nb\nnew\nc\n";
     fewer_lines_than_before: b"a\nb\nc\nd\n", 2..=3, "BC\n", b"a\nBC\nd\n";
     an_empty_fence_deletes: b"a\nb\nc\nd\n", 2..=3, "", b"a\nd\n";
     a_blank_line_leaves_one: b"a\nb\nc\n", 2..=2, "\n", b"a\n\nc\n";

@@ -45,7 +45,7 @@ impl Splice {
     pub fn slots(&self) -> impl Iterator<Item = usize> + use<> {
         let lines = 2 * self.claim.start + 1..2 * self.claim.end;
         // Beside a claim's lines, an insertion lands in a gap that a neighbour's could land in too.
-        let gap = self.at.is_empty().then_some(2 * self.at.start);
+        let gap = Some(2 * self.at.start).filter(|gap| self.at.is_empty() && !lines.contains(gap));
         lines.chain(gap)
     }
 }
