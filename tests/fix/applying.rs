@@ -128,13 +128,19 @@ cases! { follows_the_diff;
     a_suggestion_that_repeats_the_line_after: with_true_diff().suggesting("    result = 0\n    return result\n");
 }
 
-#[test]
-fn a_finding_is_not_fixed_while_another_of_its_ranges_is_untouched() {
+fn is_not_fixed_while_untouched(range: &str) {
     let project = Project::basket();
-    let finding = Finding::titled("Count from zero.").saying("Also applies to: 8-8").suggesting("value_2 = 0\n");
+    let finding =
+        Finding::titled("Count from zero.").saying(&format!("Also applies to: {range}")).suggesting("value_2 = 0\n");
     let comment = project.raise(2..=2, finding);
     project.fix().exits(1).assert_left(comment);
     assert!(!project.is_resolved(comment));
+}
+
+cases! { is_not_fixed_while_untouched;
+    a_further_range: "8-8";
+    a_further_range_just_above: "1-1";
+    a_further_range_just_below: "3-3";
 }
 
 #[test]

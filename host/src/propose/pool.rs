@@ -50,8 +50,11 @@ impl Fix {
     }
 
     pub fn touches(&self, path: &str, lines: LineRange) -> bool {
-        let reaches =
-            |splice: &Splice| splice.at.start <= lines.end as usize && lines.start as usize <= splice.at.end + 1;
+        let reaches = |splice: &Splice| {
+            // An insertion has no lines of its own, so it counts for those on either side.
+            let reach = usize::from(splice.at.is_empty());
+            splice.at.start < lines.end as usize + reach && lines.start as usize <= splice.at.end + reach
+        };
         self.splices.iter().any(|splice| splice.path == path && reaches(splice))
     }
 
