@@ -124,6 +124,7 @@ fn with_true_diff() -> Finding {
 
 cases! { follows_the_diff;
     a_diff_with_no_suggestion: with_true_diff();
+    a_suggestion_that_changes_nothing: with_true_diff().suggesting("    result = 1\n");
     a_suggestion_that_repeats_the_line_before: with_true_diff().suggesting("def total(items):\n    result = 0\n");
     a_suggestion_that_repeats_the_line_after: with_true_diff().suggesting("    result = 0\n    return result\n");
 }
@@ -151,4 +152,13 @@ fn code_that_already_reads_so_is_addressed() {
     let run = project.fix().exits(0);
     run.assert_outcomes(&[(comment, "addressed")]);
     project.assert_nothing_pushed(&run);
+}
+
+#[test]
+fn the_suggested_lines_in_another_place_address_nothing() {
+    let project = Project::basket();
+    let comment = project.suggest(2..=2, "value_2 = 0\n");
+    let copy = values(1..=3).replace("= 2", "= 0");
+    project.push(&[(FILE, (values(1..=9).replace("= 2", "= 7") + &copy).as_str())]);
+    project.fix().exits(1).assert_left(comment);
 }

@@ -128,7 +128,9 @@ impl<'a> Files<'a> {
             finding.also_at.iter().filter(|other| !other.overlaps(range)).map(|other| self.follow(*other, None));
         placed.also_at =
             further.filter(|other| other.place != Place::Changed).filter_map(|other| other.lines).collect();
-        if let Some(suggestion) = finding.suggestion() {
+        // A suggestion that read so from the start is no fix, and the comment's diff may hold the real one.
+        let leaves_it_to_diff = matches!(self, Self::Unchanged(_)) && !finding.diffs.is_empty();
+        if let Some(suggestion) = finding.suggestion().filter(|_| !leaves_it_to_diff) {
             let suggestion: Vec<String> = suggestion.lines().map(Into::into).collect();
             placed.reads_as_suggested = self.reads_as(&suggestion, &indices(range), &placed.place, excerpt.as_ref());
         }
@@ -159,11 +161,13 @@ impl<'a> Files<'a> {
                 let mut starts = at.end.saturating_sub(suggestion.len())..=at.start;
                 starts.any(|start| self.head()[start..].starts_with(suggestion))
             }
-            (_, Self::Both(Versions { old, new, .. }), _) if was.end <= old.lines.len() => {
+            (_, Self::Both(versions @ Versions { old, new, .. }), _) if was.end <= old.lines.len() => {
                 let (above, below) = (&old.lines[was.start.saturating_sub(1)..was.start], &old.lines[was.end..]);
                 let framed = [above, suggestion, &below[..below.len().min(1)]].concat();
+                let expected = versions.roughly(was.start - above.len());
                 let fits = |start: &&usize| {
-                    (!above.is_empty() || **start == 0)
+                    start.abs_diff(expected) <= framed.len()
+                        && (!above.is_empty() || **start == 0)
                         && (!below.is_empty() || **start + framed.len() == new.lines.len())
                 };
                 new.find(&framed).iter().filter(fits).count()

@@ -77,7 +77,9 @@ fn choose<'a>(
     };
     let Some(suggestion) = suggestions.first() else { return Ok((by_diff?, "diff")) };
     let suggested = Replacement { at: range, lines: suggestion.lines().collect() };
-    match alignment::fault(&suggested, file, diffs, by_diff.as_deref().unwrap_or_default()) {
+    let hunks = by_diff.as_deref().unwrap_or_default();
+    match alignment::fault(&suggested, file, diffs, hunks) {
+        None if alignment::is_part_of(&suggested, file, hunks) => Ok((by_diff?, "diff")),
         None => Ok((vec![suggested], "suggestion")),
         Some(fault) => Ok((by_diff.map_err(|why| format!("its suggestion {fault}, and {why}"))?, "diff")),
     }
@@ -87,9 +89,12 @@ fn choose<'a>(
 fn is_elision(line: &str) -> bool {
     let line = line.trim().to_lowercase();
     let words = line.trim_start_matches(['/', '#', '*', '-', ';', '<', '!', '{', '(', '[', ' ']);
-    let is_comment = ["//", "#", "/*", "{/*", "<!--", "--", ";"].iter().any(|leader| line.starts_with(leader));
     let has_dots = words.starts_with("...") || words.starts_with('…');
     let stands_in = ["rest of ", "existing code", "remaining code", "unchanged", "same as before"];
     let says_so = stands_in.iter().any(|phrase| words.trim_start_matches(['.', '…', ' ', '(']).starts_with(phrase));
-    is_comment && (has_dots || says_so) || has_dots && says_so || line == "…"
+    is_comment(&line) && (has_dots || says_so) || has_dots && says_so || line == "…"
+}
+
+fn is_comment(trimmed: &str) -> bool {
+    ["//", "#", "/*", "{/*", "<!--", "--", ";"].iter().any(|leader| trimmed.starts_with(leader))
 }

@@ -78,3 +78,29 @@ fn a_diff_must_match_once_whole_and_on_the_commented_lines() {
         assert!(applied((5, 5), &[], &[diff]).contains(reason), "{diff}");
     }
 }
+
+#[test]
+fn a_suggestion_that_takes_in_lines_from_further_away_is_not_applied() {
+    // As bots write them: two diffs, indented otherwise than the file, and one suggestion for both.
+    let diffs = ["-b();\n+z();\n", "-fn g() {\n-  c();\n+fn g() {\n+  y();\n"];
+    let both = "        z();\nfn g() {\n    y();\n";
+    assert!(applied((3, 3), &[both], &diffs).contains("written for other lines"));
+    assert_eq!(applied((3, 3), &["        z();\n"], &diffs), FILE.replace("b()", "z()"));
+
+    let copy = "        b();\n        c();\n";
+    assert_eq!(applied((3, 3), &[copy], &[" b();\n+c();\n }\n c();\n"]), FILE.replace("        b();\n", copy));
+}
+
+#[test]
+fn a_diff_that_goes_beyond_its_suggestion_is_applied_whole() {
+    let diff = "+use z;\n fn f() {\n@@\n-        b();\n+        z();\n";
+    assert_eq!(applied((3, 3), &["        z();\n"], &[diff]), "use z;\n".to_owned() + &FILE.replace("b()", "z()"));
+}
+
+#[test]
+fn dots_stand_for_code_only_in_place_of_more_lines() {
+    for dots in ["    ...\n", "    // as it was ...\n", "    /* and so on… */\n"] {
+        assert!(applied((1, 6), &[&format!("fn e() {{\n{dots}}}\n")], &[]).contains("leaves code out"), "{dots}");
+        assert_eq!(applied((3, 3), &[dots], &[]), FILE.replace("        b();\n", dots));
+    }
+}
