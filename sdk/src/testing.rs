@@ -141,7 +141,7 @@ fn exercise(parser: &impl Parser, body: &str) {
         let comment = Comment { kind, created_at: Some(i64::MAX), ..review(OLD, body) };
         let mut size = 0;
         for finding in parser.parse(&comment).findings {
-            assert!(!finding.title.is_empty() && !finding.title.contains('\n'), "bad title: {finding:?}");
+            assert!(!finding.title.contains('\n'), "bad title: {finding:?}");
             assert!(finding.suggestions.iter().all(|lines| lines.is_empty() || lines.ends_with('\n')));
             let lines = finding.location.as_ref().and_then(|location| location.lines);
             assert!(lines.iter().chain(&finding.also_at).all(|lines| 0 < lines.start && lines.start <= lines.end));

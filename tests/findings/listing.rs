@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::doubles::github::{Account, WRITES};
-use crate::support::coderabbit::review;
+use crate::support::bots::COPILOT_INLINE;
+use crate::support::coderabbit::{fence, review};
 use crate::support::{CODERABBIT, FILE, Finding, PR, Project, assert_mentions, values};
 
 #[test]
@@ -74,6 +75,35 @@ fn a_later_review_that_repeats_a_thread_adds_no_finding() {
     let run = project.findings();
     assert_eq!(run.findings().len(), 1, "{run}");
     run.assert_outcomes(&[(thread, "open"), (repeated_in_body, "open"), (repeated_inline, "open")]);
+}
+
+#[test]
+fn comments_with_no_words_do_not_merge_by_the_title_that_we_give_them() {
+    let project = Project::basket();
+    project.comment(COPILOT_INLINE, FILE, 2..=2, &fence("suggestion", "value_2 = 0\n"));
+    project.comment(CODERABBIT, FILE, 2..=3, &fence("suggestion", "value_2 = 2\nvalue_3 = 0\n"));
+    assert_eq!(project.findings().column("title"), ["Suggested change"; 2]);
+}
+
+#[test]
+fn two_problems_that_one_review_opens_with_the_same_words_stay_two() {
+    let project = Project::basket();
+    let rounding = project.comment(COPILOT_INLINE, FILE, 2..=3, "This is a bug. It rounds down.");
+    let sign = project.comment(COPILOT_INLINE, FILE, 3..=3, "This is a bug. It loses the sign.");
+    let again = project.comment(COPILOT_INLINE, FILE, 3..=3, "This is a bug. It rounds down.");
+    let run = project.findings();
+    assert_ne!(run.finding(rounding), run.finding(sign));
+    assert_eq!(run.finding(rounding), run.finding(again));
+}
+
+#[test]
+fn a_merged_finding_keeps_the_further_ranges_of_every_member() {
+    let project = Project::basket();
+    let thorough = project.raise(2..=2, Finding::titled("Count from zero.").saying("Also applies to: 8-8"));
+    project.comment(COPILOT_INLINE, FILE, 2..=2, &format!("Count from zero.\n\n{}", fence("suggestion", "v = 0\n")));
+    let run = project.fix().exits(1);
+    assert_eq!(run.column("outcome"), ["manual"]);
+    assert_mentions(&run.field(thorough, "reason"), &["also applies to lines 8"]);
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub struct Finding {
     pub anchor: Option<Anchor>,
     pub also_at: Vec<LineRange>,
     pub title: String,
+    /// The title is its bot's name for the problem, and not a stand-in.
+    pub is_titled: bool,
     pub text: String,
     pub severity_label: Option<String>,
     pub labels: Vec<String>,
@@ -86,6 +88,8 @@ impl Finding {
         let restates_anchor = |stated: &Anchor| {
             comment.anchor.as_ref().is_some_and(|own| own.path == stated.path && own.lines() == stated.original)
         };
+        let title = Some(text::one_line(&parsed.title, MAX_TITLE)).filter(|title| !title.is_empty());
+        let stand_in = if parsed.suggestions.is_empty() { "Review comment" } else { "Suggested change" };
         Self {
             sources: vec![Source {
                 id: digest::short_id([bot, &comment.id, item]),
@@ -102,7 +106,8 @@ impl Finding {
             commit: comment.commit.clone(),
             anchor: stated.filter(|stated| !restates_anchor(stated)).or_else(|| comment.anchor.clone()),
             also_at: parsed.also_at.into_iter().filter_map(valid).collect(),
-            title: text::one_line(&parsed.title, MAX_TITLE),
+            is_titled: title.is_some(),
+            title: title.unwrap_or_else(|| stand_in.into()),
             text: parsed.text,
             severity_label: parsed.severity_label,
             labels: parsed.labels,

@@ -122,7 +122,8 @@ fn findings(bot: &str, comment: &Comment, reading: Reading, events: &Events) -> 
         if !is_lost {
             whole.title = format!("Read this comment yourself: {cause}");
         }
-        findings.push(Finding::new(bot, comment, if is_lost { "#0" } else { "unread" }, whole));
+        let item = if is_lost { "#0" } else { "unread" };
+        findings.push(Finding { is_titled: false, ..Finding::new(bot, comment, item, whole) });
     }
     findings
 }

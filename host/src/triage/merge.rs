@@ -36,20 +36,36 @@ fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
 
 fn join_overlapping_titles(findings: &[Finding], groups: &mut Groups) {
     let mut titled: Vec<_> = (findings.iter().enumerate())
+        .filter(|(_, finding)| finding.is_titled)
         .filter_map(|(index, finding)| Some(((finding.path()?, normalised(&finding.title)), finding.lines()?, index)))
         .filter(|((_, title), ..)| !title.is_empty())
         .collect();
     titled.sort_unstable();
     for alike in titled.chunk_by(|a, b| a.0 == b.0) {
-        let (_, mut furthest, mut furthest_index) = alike[0];
+        let (mut overlapping, mut furthest) = (Vec::<Vec<_>>::new(), 0);
         for &(_, lines, index) in alike {
-            if lines.overlaps(furthest) {
-                groups.join(furthest_index, index);
+            match overlapping.last_mut().filter(|_| lines.start <= furthest) {
+                Some(members) => members.push(index),
+                None => overlapping.push(vec![index]),
             }
-            if lines.end > furthest.end {
-                (furthest, furthest_index) = (lines, index);
-            }
+            furthest = furthest.max(lines.end);
         }
+        overlapping.iter().for_each(|members| join_under_one_title(findings, members, groups));
+    }
+}
+
+/// A bot that opens two threads on one commit, and says different things in them, means two problems.
+/// Their title is then too general to go by, and only equal words and edits are joined.
+fn join_under_one_title(findings: &[Finding], members: &[usize], groups: &mut Groups) {
+    let content = |index: usize| (&findings[index].text, &findings[index].suggestions, &findings[index].diffs);
+    let mut said = HashMap::new();
+    let is_general = members.iter().filter(|&&index| findings[index].sources[0].is_inline).any(|&index| {
+        let review = (findings[index].bot(), &findings[index].commit);
+        *said.entry(review).or_insert(content(index)) != content(index)
+    });
+    let mut first = HashMap::new();
+    for &index in members {
+        groups.join(*first.entry(is_general.then(|| content(index))).or_insert(index), index);
     }
 }
 
@@ -68,8 +84,13 @@ fn combine(mut members: Vec<Finding>) -> Option<Finding> {
         if others.risk > rating.risk {
             (rating.risk, rating.category) = (others.risk, others.category);
         }
+        if other.commit == combined.commit {
+            combined.also_at.extend(other.also_at);
+        }
         combined.sources.extend(other.sources);
     }
+    combined.also_at.sort_unstable();
+    combined.also_at.dedup();
     combined.sources.sort_by_cached_key(|source| (source.created_at, source.comment_id.clone(), source.id.clone()));
     Some(combined)
 }

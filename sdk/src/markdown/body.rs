@@ -115,7 +115,7 @@ impl<'a> Body<'a> {
         });
     }
 
-    /// Makes the finding. Without a title, the first sentence is used.
+    /// Makes the finding. Without a title, the first sentence is used, if there is one.
     ///
     /// Its `suggestion` and `diff` fences move from the text to their own fields. If the end of any
     /// such fence is in doubt, all of that kind stay in the text, so that none is applied in part.
@@ -134,8 +134,7 @@ impl<'a> Body<'a> {
             _ => true,
         });
         let title = title.map(plain).filter(|title| !title.is_empty()).or_else(|| self.opening_sentence());
-        let untitled = if suggestions.is_empty() { "Review comment" } else { "Suggested change" };
-        Finding { text, suggestions, diffs, ..Finding::new(title.unwrap_or_else(|| untitled.into())) }
+        Finding { text, suggestions, diffs, ..Finding::new(title.unwrap_or_default()) }
     }
 
     fn opening_sentence(&self) -> Option<String> {

@@ -14,7 +14,7 @@ fn reads_common_ways_to_give_a_severity() {
         ("nit: rename it", Some("nit"), "rename it"),
         ("![P1 Badge](b.svg) **Leak**\nClose it.", Some("p1"), "Leak"),
         ("### Leak\nClose it.\n<sub>Severity: HIGH</sub>", Some("high"), "Leak"),
-        ("```suggestion\nclose()\n```", None, "Suggested change"),
+        ("```suggestion\nclose()\n```", None, ""),
     ] {
         let finding = inline(&Generic, body);
         assert_eq!((finding.severity_label.as_deref(), &*finding.title), (label, title));

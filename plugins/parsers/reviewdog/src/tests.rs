@@ -16,7 +16,7 @@ fn reads_a_message() {
 #[test]
 fn reads_a_suggestion_with_no_message() {
     let finding = inline(&Reviewdog, "**[fmt]** <sub>reported by [reviewdog](x)</sub><br>\n```suggestion\n\ta\n```");
-    assert_eq!((finding.severity_label, &*finding.title), (None, "Suggested change"));
+    assert_eq!((finding.severity_label, &*finding.title), (None, ""));
     assert_eq!(finding.suggestions, ["\ta\n"]);
 }
 
