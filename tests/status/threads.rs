@@ -131,3 +131,14 @@ fn a_fix_that_was_force_pushed_away_remains_again() {
     project.github.state().origin.set_branch(BRANCH, "topic~");
     status(&project).assert_blockers(&["findings"]);
 }
+
+#[test]
+fn a_review_body_that_repeats_what_we_fixed_reopens_it() {
+    let project = ready(&gate("true"));
+    project.raise(1..=1, finding().suggesting("value_1 = 0\n"));
+    project.fix().exits(0);
+    ci_passes(&mut project.github.state());
+    let repeat = review(0, &finding().in_section("♻️ Duplicate comments", FILE, 1..=1));
+    project.github.state().review(PR, CODERABBIT, "COMMENTED", &repeat);
+    status(&project).assert_blockers(&["findings"]);
+}

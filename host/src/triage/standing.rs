@@ -31,7 +31,7 @@ impl Evidence<'_> {
             None if self.is_proposed(finding) => true,
             None => {
                 let is_older = finding.commit.as_ref().is_some_and(|commit| commit != self.head);
-                is_older && self.dismissal(finding).or_else(|| closure(finding, self.may_resolve)).is_none()
+                is_older && self.dismissal(finding).or_else(|| self.closure(finding)).is_none()
             }
         })
     }
@@ -52,7 +52,7 @@ impl Evidence<'_> {
                     (Outcome::Open, format!("its fix, {commit}, was taken back, and will not be made again"))
                 }
                 (Some((_, None)), _) => (Outcome::Open, "the head could not be read to see if its fix is there".into()),
-                _ => match closure(finding, self.may_resolve).or_else(|| self.cure(finding, code.as_deref_mut()?)) {
+                _ => match self.closure(finding).or_else(|| self.cure(finding, code.as_deref_mut()?)) {
                     Some(reason) => (Outcome::Addressed, reason),
                     None if self.is_proposed(finding) => (
                         Outcome::Proposed,
@@ -88,6 +88,10 @@ impl Evidence<'_> {
         new.iter().any(|new| fixed.iter().all(|fixed| fixed.commit != new.commit))
     }
 
+    fn closure(&self, finding: &Finding) -> Option<String> {
+        closure(finding, self.may_resolve, &|source| self.ledger.fixes.get(&source.id).is_some_and(|fix| !fix.partial))
+    }
+
     fn dismissal(&self, finding: &Finding) -> Option<String> {
         finding.ids().find_map(|id| self.ledger.dismissals.get(id)).map(ToString::to_string)
     }
@@ -110,18 +114,26 @@ impl Evidence<'_> {
 /// Closes what its bot or a resolved thread closes: all that saved comments can tell.
 pub fn close_by_threads(findings: &mut [Finding]) {
     for finding in findings {
-        if let Some(reason) = closure(finding, &|_| true) {
+        if let Some(reason) = closure(finding, &|_| true, &|_| false) {
             finding.settle(Outcome::Addressed, reason);
         }
     }
 }
 
-/// Why it is closed, if every source is. An item with no thread goes with the threads that it repeats.
-fn closure(finding: &Finding, may_resolve: &dyn Fn(Option<&Account>) -> bool) -> Option<String> {
+/// Why it is closed, if every source is. An item with no thread goes with the threads that it repeats,
+/// but not with one that we resolved for a fix: then its bot is saying that the fix fell short.
+fn closure(
+    finding: &Finding,
+    may_resolve: &dyn Fn(Option<&Account>) -> bool,
+    we_fixed: &dyn Fn(&Source) -> bool,
+) -> Option<String> {
     let is_resolved =
         |source: &Source| source.thread.as_ref().is_some_and(|t| t.resolved && may_resolve(t.resolved_by.as_ref()));
     let is_covered = |item: &Source| {
-        let covers = |other: &Source| is_resolved(other) || other.addressed && other.updated_at >= item.created_at;
+        let covers = |other: &Source| {
+            is_resolved(other) && (we_fixed(item) || !we_fixed(other))
+                || other.addressed && other.updated_at >= item.created_at
+        };
         !item.is_inline && finding.sources.iter().any(covers)
     };
     let is_closed = finding.sources.iter().all(|source| source.addressed || is_resolved(source) || is_covered(source));
