@@ -104,3 +104,12 @@ fn a_threads_state_is_kept_by_the_files_that_have_it() {
         findings.stdin(saved).run().exits(0).assert_outcomes(&[(comment, "addressed")]);
     }
 }
+
+#[test]
+fn thread_state_with_no_comments_beside_it_is_warned_of() {
+    let thread = json!({"isResolved": false, "path": FILE, "comments": {"nodes": [{"databaseId": 1}]}});
+    let offline = Machine::new();
+    let file = offline.write("threads.json", json!({"reviewThreads": {"nodes": [thread]}}).to_string());
+    let run = offline.prmend(&["findings", "--json", "--from", &file]).run().exits(0);
+    crate::support::assert_mentions(&run.warnings().concat(), &["1 thread", "`body`"]);
+}

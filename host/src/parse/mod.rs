@@ -33,7 +33,7 @@ pub struct Parsed {
 /// `also_load` are plugins that the next stage will need, to be compiled beside the parsers.
 pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], events: &Events) -> Parsed {
     let mut shares = vec![Vec::new(); claims.parsers().len()];
-    let mut unclaimed = BTreeSet::new();
+    let (mut unclaimed, mut wordless) = (BTreeSet::new(), 0);
     for comment in comments.iter().filter(|comment| comment.kind != CommentKind::Reply) {
         match claims.reader(comment) {
             // Forges wrap inline comments and replies in empty reviews.
@@ -42,8 +42,12 @@ pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], event
             None if comment.author.kind == AccountKind::App && !claims::is_own(comment) => {
                 unclaimed.extend(claims.line_to_add(&comment.author).map(|line| (&comment.author.login, line)));
             }
-            None => {}
+            None => wordless += usize::from(comment.body.is_empty()),
         }
+    }
+    if wordless > 0 {
+        let threads = text::count(wordless, "thread");
+        events.warn(format!("{threads} came with no text. Save each comment's `body` and `author` too"));
     }
     for (login, line) in unclaimed {
         events.warn(format!("no parser reads the comments of {login}. To add it, put this in your own config: {line}"));
