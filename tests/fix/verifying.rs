@@ -43,6 +43,18 @@ cases! { costs_at_most;
 }
 
 #[test]
+fn what_was_compiled_from_one_tree_never_stands_for_the_next() {
+    // As Python does, it compiles a file again only if the second in its time has changed.
+    let compile = "mkdir -p built; copy=built/$(date -r $file +%s)-$(basename $file); [ -f $copy ] || cp $file $copy";
+    let script = format!("for file in src/*; do {compile}; ! grep -q BROKEN $copy || exit 1; done");
+    let setup = Setup { config: gate(&script), ..Setup::default() };
+    let project = Project::set_up(setup, &[(".gitignore", "built/\n"), ("src/a.py", "old\n"), ("src/b.py", "old\n")]);
+    let bad = project.suggest_in("src/a.py", 1..=1, "BROKEN\n");
+    let good = project.suggest_in("src/b.py", 1..=1, "new\n");
+    project.fix().exits(1).assert_outcomes(&[(bad, "failed"), (good, "fixed")]);
+}
+
+#[test]
 fn of_two_fixes_that_fail_only_together_the_higher_ranked_lands() {
     let setup = Setup { config: gate("grep -q = src/basket.py"), ..Setup::default() };
     let project = Project::set_up(setup, &[(FILE, "a = 1\nb\nc = 3\n")]);

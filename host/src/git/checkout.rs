@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use git2::Oid;
 
@@ -55,6 +56,7 @@ impl Checkout {
         let kept: String = caches.iter().filter(|path| !path.contains('\n')).map(|path| format!("/{path}\n")).collect();
         files::write_atomically(&self.git_dir.join("info/exclude"), kept.as_bytes()).could_not(ACTION)?;
         let reset = || {
+            self.outwait_build_output()?;
             self.git().run(ACTION, ["read-tree", "--reset", "-u", &tree.to_string()])?;
             self.git().run(ACTION, ["clean", "-ffdq"])
         };
@@ -63,6 +65,21 @@ impl Checkout {
         drop(fs::remove_dir_all(&pointer).or_else(|_| fs::remove_file(&pointer)));
         let text = [b"gitdir: ", self.git_dir.as_os_str().as_encoded_bytes(), b"\n"].concat();
         files::write_atomically(&pointer, &text).could_not(ACTION)
+    }
+
+    /// Some tools know a file by its size and the second in which it was written. Were it written twice
+    /// in one second, they would test what they had compiled from the tree before.
+    fn outwait_build_output(&self) -> Result<()> {
+        /// A second, and a little for file times that lag behind the clock.
+        const TICK: Duration = Duration::from_millis(1020);
+        let last_reset = fs::metadata(self.git_dir.join("index")).and_then(|index| index.modified()).ok();
+        let second = last_reset.and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |time| time.as_secs());
+        let left = || (UNIX_EPOCH + Duration::from_secs(second) + TICK).duration_since(SystemTime::now());
+        let ignored = ["ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"];
+        if left().is_ok() && !self.list(&ignored)?.is_empty() {
+            std::thread::sleep(left().unwrap_or_default().min(TICK));
+        }
+        Ok(())
     }
 
     /// The tracked files that differ from the tree of the last reset.
