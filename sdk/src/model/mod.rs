@@ -15,5 +15,5 @@ pub use hunk::{Hunk, hunks};
 pub use locate::{gap, line_at, locate};
 pub use quote::{cut, numbered, quote};
 pub use reply::{json_in, object_schema};
-pub use task::{describe_attempts, describe_finding, gate_output};
+pub use task::{describe_attempts, describe_finding, refusals};
 pub use template::Template;

@@ -21,30 +21,27 @@ pub fn describe_finding(task: &Task) -> String {
     quote("finding", &(text + &cut(&offers, MAX_TEXT_BYTES)))
 }
 
-/// Each edit that was refused and why, then [`gate_output`]. Empty on a first try.
+/// Each edit that was refused, followed by its part of [`refusals`]. Empty on a first try.
 pub fn describe_attempts(task: &Task) -> String {
-    if task.attempts.is_empty() {
-        return String::new();
-    }
-    let attempts: String = task.attempts.iter().map(|attempt| quote("attempt", &describe_attempt(attempt))).collect();
-    format!("These edits were tried, refused and undone. Do not repeat them.\n{attempts}{}", gate_output(task))
+    let describe = |(attempt, refusal): (&Attempt, String)| {
+        let edits: String = attempt.edits.iter().map(describe_edit).collect();
+        let edits = quote("edit", &cut(&edits, MAX_TEXT_BYTES));
+        format!("This edit was tried, refused and undone. Do not repeat it.\n{edits}{refusal}\n")
+    };
+    task.attempts.iter().zip(refusals(task)).map(describe).collect()
 }
 
-/// The end of what the gate printed for the last attempt. List it in a request's `volatile`.
-pub fn gate_output(task: &Task) -> String {
-    let Some(Attempt { output, .. }) = task.attempts.last() else { return String::new() };
-    let end = &output[output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT_BYTES))..];
-    if end.trim().is_empty() { String::new() } else { quote("output", end) }
-}
-
-fn describe_attempt(attempt: &Attempt) -> String {
-    let edits: String = attempt.edits.iter().map(describe_edit).collect();
-    // Tools that work in parallel complain in any order.
-    let mut complaints: Vec<_> = attempt.diagnostics.iter().map(describe_diagnostic).collect();
-    complaints.sort();
-    complaints.truncate(MAX_DIAGNOSTICS);
-    let complaints = complaints.concat();
-    format!("{}Refused: {}\n{}", cut(&edits, MAX_TEXT_BYTES), attempt.reason, cut(&complaints, MAX_OUTPUT_BYTES))
+/// Why each attempt was refused, and the end of the gate's output for the last.
+///
+/// Tools print timings, and complain in any order, so list these in a request's `volatile`.
+pub fn refusals(task: &Task) -> Vec<String> {
+    let describe = |(number, Attempt { reason, diagnostics, output, .. }): (usize, &Attempt)| {
+        let complaints: String = diagnostics.iter().take(MAX_DIAGNOSTICS).map(describe_diagnostic).collect();
+        let shown = if number == task.attempts.len() { MAX_OUTPUT_BYTES } else { 0 };
+        let end = &output[output.ceil_char_boundary(output.len().saturating_sub(shown))..];
+        quote("refusal", &format!("{reason}\n{}{end}", cut(&complaints, MAX_OUTPUT_BYTES))).trim_end().into()
+    };
+    (1..).zip(&task.attempts).map(describe).collect()
 }
 
 fn describe_edit(edit: &Edit) -> String {

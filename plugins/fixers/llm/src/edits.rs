@@ -6,6 +6,9 @@ use std::ops::Range;
 use prmend_sdk::model::{line_at, locate};
 use prmend_sdk::{Edit, LineRange};
 
+/// How `workspace.read` tells a file that does not exist from one that it withholds.
+const MISSING: &str = "is not in the head";
+
 #[derive(serde::Deserialize)]
 pub struct Replacement {
     file: String,
@@ -34,11 +37,13 @@ pub fn to_edits(
     }
     let mut edits = Vec::new();
     for (path, replacements) in files {
-        match (read(path), replacements.as_slice()) {
-            (file, [only]) if only.original_code.is_empty() && !file.as_ref().is_ok_and(|text| !text.is_empty()) => {
+        let file = read(path);
+        let has_no_lines = file.as_ref().map_or_else(|why| why.ends_with(MISSING), String::is_empty);
+        match replacements.as_slice() {
+            [only] if only.original_code.is_empty() && has_no_lines => {
                 edits.push(Edit { path: path.into(), line: 1, old: Vec::new(), new: lines(&only.fixed_code) });
             }
-            (file, _) => edits.extend(edit_file(path, &file?, &replacements)?),
+            _ => edits.extend(edit_file(path, &file?, &replacements)?),
         }
     }
     edits.retain(|edit| edit.old != edit.new);

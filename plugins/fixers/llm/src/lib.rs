@@ -5,7 +5,7 @@ mod context;
 mod edits;
 
 use prmend_sdk::llm::Request;
-use prmend_sdk::model::{Template, converse, describe_attempts, describe_finding, gate_output, question};
+use prmend_sdk::model::{Template, converse, describe_attempts, describe_finding, question, refusals};
 use prmend_sdk::{Fixer, Proposal, Settings, Task, export};
 
 #[derive(serde::Deserialize)]
@@ -40,8 +40,7 @@ impl Llm {
     fn request(&self, task: &Task) -> Request {
         let (code, diff) = (context::code(task), context::diff(task));
         let prompt = self.prompt.render([&describe_finding(task), &code, &diff, &describe_attempts(task)]);
-        let volatile = vec![gate_output(task).trim_end().into()];
-        Request { volatile, ..question(self.system.render([]), prompt, &answer::schema()) }
+        Request { volatile: refusals(task), ..question(self.system.render([]), prompt, &answer::schema()) }
     }
 }
 

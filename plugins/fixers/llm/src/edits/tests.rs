@@ -11,7 +11,7 @@ fn edits_of(path: &str, fixes: &[(u32, &str, &str)]) -> Result<Vec<Edit>, String
         fixed_code: fixed.into(),
         issue_addressed: None,
     };
-    let read = |path: &str| if path == "f.py" { Ok(FILE.into()) } else { Err(format!("no {path}")) };
+    let read = |path: &str| if path == "f.py" { Ok(FILE.into()) } else { Err(format!("{path} {MISSING}")) };
     to_edits(&fixes.iter().map(replacement).collect::<Vec<_>>(), read)
 }
 
@@ -66,7 +66,7 @@ fn one_bad_fix_refuses_them_all() {
     assert_eq!(fixed(&[good, (5, "return z", "return")]), Err("an original_code does not occur in f.py".into()));
     assert_eq!(fixed(&[(5, "", "pass")]), Err("an original_code is blank in f.py".into()));
     assert_eq!(fixed(&[(3, "a - b", "a - b")]), Err("its fixes change nothing".into()));
-    assert_eq!(edits_of("g.py", &[good]), Err("no g.py".into()));
+    assert_eq!(edits_of("g.py", &[good]), Err("g.py is not in the head".into()));
 }
 
 #[test]
