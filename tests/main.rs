@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod agent;
 mod cli;
 #[cfg(target_os = "linux")]
 mod confinement;
@@ -10,6 +11,8 @@ mod findings;
 mod fix;
 #[allow(dead_code, unused_imports, unused_macros)]
 mod forges;
+mod models;
+mod review;
 mod status;
 mod support;
 mod verifiers;

@@ -4,6 +4,7 @@
 //! `forge` → `feedback` → `parse` → `triage` → `propose` → `anchor` → `verify` → `deliver` → `report`.
 //! The library never prints: it returns values and emits [`event::Event`]s.
 
+pub mod agent;
 pub mod anchor;
 pub mod config;
 pub mod deliver;
@@ -20,6 +21,7 @@ pub mod forge;
 pub mod git;
 pub mod glob;
 pub mod http;
+pub mod llm;
 pub mod model;
 pub mod notify;
 pub mod parse;
@@ -28,6 +30,7 @@ pub mod process;
 pub mod propose;
 pub mod pull;
 pub mod report;
+pub mod review;
 pub mod round;
 pub mod run;
 pub mod secrets;

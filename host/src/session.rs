@@ -12,7 +12,7 @@ use crate::files::{self, Folders};
 use crate::git::{Head, Store, UserClone};
 use crate::plugin::{self, Plugins, Services};
 use crate::secrets::Secrets;
-use crate::{Error, Result};
+use crate::{Error, Result, llm};
 
 /// Puts a question to the user, and gives the answer that they chose. The last is the safe one, and the default.
 pub type Ask = Arc<dyn Fn(&str, &[&'static str]) -> &'static str + Send + Sync>;
@@ -43,6 +43,7 @@ pub struct Session {
     pub plugins: Plugins,
     /// The repository's files that configure this run, which no fix may edit.
     pub own_files: Vec<String>,
+    model: Option<Arc<llm::Client>>,
     started: Instant,
 }
 
@@ -136,11 +137,23 @@ impl Session {
         let trials: Vec<_> = setup.trial_plugins.iter().map(|path| setup.folder.join(path)).collect();
         let plugins = Plugins::new(&config, &trials, &read_plugin, &setup.folders.cache, &setup.events)?;
         let own_files = setup.config_file.iter().filter_map(|path| setup.in_checkout(path)).collect();
-        Ok(Self { setup, config, plugins, own_files, started: Instant::now() })
+        let model =
+            llm::Client::from_config(&config.llm, &setup.env, &setup.secrets, &setup.folders.cache, &setup.events)?
+                .map(Arc::new);
+        Ok(Self { setup, config, plugins, own_files, model, started: Instant::now() })
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.model.is_some()
     }
 
     pub fn is_out_of_tokens(&self) -> bool {
-        false
+        self.model.as_ref().is_some_and(|model| model.is_over_budget())
+    }
+
+    /// What the model has cost so far.
+    pub fn usage(&self) -> llm::Usage {
+        self.model.as_ref().map(|model| model.usage()).unwrap_or_default()
     }
 
     pub fn has_time_left(&self) -> bool {
@@ -149,7 +162,11 @@ impl Session {
 
     /// What fixers and reviewers may be granted while they work on `head`.
     pub fn services(&self, head: &Arc<Head>) -> Services {
-        Services { workspace: Some(Arc::clone(head) as _), model: None, agent: None }
+        Services {
+            workspace: Some(Arc::clone(head) as _),
+            model: self.model.clone().map(|model| model as _),
+            agent: None,
+        }
     }
 
     /// The commit that is checked out.

@@ -5,6 +5,7 @@ pub mod double;
 pub mod github;
 pub mod hooks;
 pub mod http;
+pub mod model;
 pub mod origin;
 pub mod paging;
 pub mod smart_http;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
-use prmend::config::{Delivery, Layer};
+use clap::{ArgGroup, Args, Parser, Subcommand};
+use prmend::config::{AgentPreset, Delivery, Layer};
 use prmend::model::{Named, Severity};
 use prmend::round::{Mode, Options};
 
@@ -56,6 +56,8 @@ pub enum Command {
     Run(RunArgs),
     /// Run one guarded round for the CI event at hand
     Event(RoundArgs),
+    /// Review the diff with the configured model
+    Review(ReviewArgs),
     /// Say whether a pull request is ready to merge and, if not, what would clear each blocker
     Status(StatusArgs),
     /// Record your decision that findings need no fix
@@ -121,6 +123,23 @@ pub struct RunArgs {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("of_a_round").multiple(true).requires("fix").args(
+    ["deliver", "severity", "atomic", "approve", "agent", "dry_run"]
+))]
+pub struct ReviewArgs {
+    #[command(flatten)]
+    pub pull: PullArg,
+    /// Leave the findings as inline comments, each once
+    #[arg(long, conflicts_with = "dry_run")]
+    pub post: bool,
+    /// Run a round on them, and on the pull request's other findings
+    #[arg(long)]
+    pub fix: bool,
+    #[command(flatten)]
+    pub round: RoundArgs,
+}
+
+#[derive(Args)]
 pub struct RoundArgs {
     /// Where the commit goes [default: push; local with --from]
     #[arg(long, value_name = "HOW", value_parser = one_of::<Delivery>(), ignore_case = true)]
@@ -133,6 +152,9 @@ pub struct RoundArgs {
     /// Lift the guardrails for this finding
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub approve: Vec<String>,
+    /// Have this coding agent fix what gives no suggestion
+    #[arg(long, value_name = "NAME", value_parser = one_of::<AgentPreset>(), ignore_case = true)]
+    pub agent: Option<AgentPreset>,
     /// Deliver nothing, and print a patch for `git apply`
     #[arg(long)]
     pub dry_run: bool,
@@ -183,7 +205,11 @@ impl RoundArgs {
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
         let deliver = self.deliver.map(|deliver| Layer::setting("--deliver", "fix.deliver", deliver.name()));
         let atomic = self.atomic.then(|| Layer::setting("--atomic", "fix.atomic", true));
-        [deliver, atomic, self.threshold.layer()].into_iter().flatten()
+        let agent = self.agent.map(|agent| {
+            let no_command = Layer::setting("--agent", "agent.command", toml::Value::Array(Vec::new()));
+            [Layer::setting("--agent", "agent.preset", agent.name()), no_command]
+        });
+        [deliver, atomic, self.threshold.layer()].into_iter().flatten().chain(agent.into_iter().flatten())
     }
 
     pub fn options(&self) -> Options {

@@ -72,6 +72,7 @@ fn run(command: Command, setup: Setup, console: &Console) -> Result<Exit> {
         Command::Fix(args) => commands::fix::run(&args, setup, console),
         Command::Run(args) => commands::run::run(&args, setup, console),
         Command::Event(args) => commands::run::event(&args, setup, console),
+        Command::Review(args) => commands::review::run(&args, setup, console),
         Command::Status(args) => commands::status::run(&args, setup, console),
         Command::Dismiss(args) => commands::dismiss::run(&args, setup, console),
         Command::Verify => commands::verify::run(setup, console),

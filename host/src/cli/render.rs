@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use prmend::llm::Usage;
 use prmend::model::{Finding, Outcome, Severity};
 use prmend::text::{self, count, one_line};
 
@@ -12,6 +13,18 @@ pub const WARN: Style = AnsiColor::Yellow.on_default();
 pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const DIM: Style = Style::new().dimmed();
 pub const BOLD: Style = Style::new().bold();
+
+/// A line on what the model cost, if it was asked.
+pub fn usage(usage: Usage) -> String {
+    if usage == Usage::default() {
+        return String::new();
+    }
+    let requests = text::count(usage.requests as usize, "request");
+    format!(
+        "The model used {} tokens in {requests}; {} more came from the cache.\n",
+        usage.total_tokens, usage.cached_replies
+    )
+}
 
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")

@@ -213,6 +213,10 @@ pub struct LlmConfig {
     /// For a whole run.
     pub max_tokens: u64,
     pub max_reply_tokens: u64,
+    pub reply_format: ReplyFormat,
+    /// What an OpenAI-compatible server calls `max_reply_tokens`.
+    pub reply_limit_field: Option<String>,
+    pub reasoning_effort: Option<String>,
     pub concurrency: usize,
     /// For each request.
     #[serde(deserialize_with = "duration")]
@@ -228,6 +232,9 @@ impl Default for LlmConfig {
             api_key_env: None,
             max_tokens: 500_000,
             max_reply_tokens: 8192,
+            reply_format: ReplyFormat::Schema,
+            reply_limit_field: None,
+            reasoning_effort: None,
             concurrency: 4,
             timeout: Duration::from_mins(5),
         }
@@ -241,6 +248,15 @@ pub enum Provider {
     Copilot,
 }
 named!(Provider { OpenAi = "openai", Anthropic = "anthropic", Copilot = "copilot" });
+
+/// How much of a reply's shape the server is asked to enforce.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReplyFormat {
+    Schema,
+    Json,
+    Text,
+}
+named!(ReplyFormat { Schema = "schema", Json = "json", Text = "text" });
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -20,7 +20,7 @@ use secrecy::SecretString;
 
 use crate::Result;
 use crate::config::MergeMethod;
-use crate::model::{Account, Branch, BranchRules, Check, Diagnostic, Pull, Snapshot};
+use crate::model::{Account, Branch, BranchRules, Check, Diagnostic, LineRange, Pull, Snapshot};
 
 /// One repository on one forge.
 ///
@@ -47,6 +47,9 @@ pub trait Forge: Send + Sync {
     fn resolve(&self, pull: &Pull, thread_ids: &[String]) -> Result<()>;
 
     fn post_comment(&self, pull: &Pull, body: &str) -> Result<()>;
+
+    /// Opens a thread for each comment, on the head that `pull` names. `summary` is for forges that need one.
+    fn post_review(&self, pull: &Pull, summary: &str, comments: &[InlineComment]) -> Result<()>;
 
     fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()>;
 
@@ -87,6 +90,14 @@ pub trait Forge: Send + Sync {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reply {
     pub thread_id: String,
+    pub body: String,
+}
+
+/// A comment on lines of the head that the diff shows.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct InlineComment {
+    pub path: String,
+    pub lines: LineRange,
     pub body: String,
 }
 

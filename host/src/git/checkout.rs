@@ -92,6 +92,19 @@ impl Checkout {
         self.list(&["ls-files", "--others", "--exclude-standard", "-z"])
     }
 
+    /// Git's summary of each tracked file that was deleted, or whose mode or type was changed.
+    pub fn reshaped(&self) -> Result<Vec<String>> {
+        let summary = self
+            .git()
+            .run("look at the scratch checkout", ["diff", "--summary", "--no-renames", "--ignore-submodules"])?;
+        Ok(summary.lines().map(Into::into).collect())
+    }
+
+    /// Undoes whatever an unconfined command has staged, and leaves the files as they are.
+    pub fn unstage(&self, tree: Oid) -> Result<()> {
+        self.git().run("look at the scratch checkout", ["read-tree", "--reset", &tree.to_string()]).map(drop)
+    }
+
     fn list(&self, args: &[&str]) -> Result<Vec<String>> {
         Ok(self.git().run("look at the scratch checkout", args)?.split_terminator('\0').map(Into::into).collect())
     }

@@ -40,7 +40,8 @@ impl PullRequest {
         Ok((examination, head))
     }
 
-    fn examine_with(&self, snapshot: Snapshot, others: Vec<Finding>, wants_code: bool) -> Result<Examination> {
+    fn examine_with(&self, snapshot: Snapshot, mut others: Vec<Finding>, wants_code: bool) -> Result<Examination> {
+        others.extend(crate::review::posted(self, &snapshot));
         let (session, pull) = (&self.session, &snapshot.pull);
         let is_writer = |account: &_| self.is_writer(account);
         let claims = Claims::new(&session.plugins, &session.config.bots, &is_writer);

@@ -10,10 +10,12 @@ use case::{Case, Progress};
 pub use landing::{Landed, Mended};
 
 use crate::Result;
+use crate::agent::CodingAgent;
 use crate::anchor::Locator;
 use crate::config::Delivery;
 use crate::git::Head;
 use crate::model::{Finding, Outcome, find_by_id};
+use crate::plugin::Services;
 use crate::propose::{self, Answer, Fix, Fixers, Guard, Pool};
 use crate::session::Session;
 use crate::triage::{self, Standing};
@@ -66,13 +68,15 @@ pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], opti
     cases.sort_by_key(|case| matches!(case.finding.outcome, Outcome::Failed | Outcome::Declined));
 
     let verifiers = Verifiers::for_head(session, subject.head)?;
+    let agent = CodingAgent::for_round(session, subject.head, subject.scope)?;
+    let services = Services { agent, ..session.services(subject.head) };
     let mut round = Round {
         session,
         subject,
         mode: options.mode,
         verifiers: &verifiers,
         guard: Guard::new(session, subject.head, &verifiers)?,
-        fixers: Fixers::new(&session.plugins, session.services(subject.head), &session.setup.events),
+        fixers: Fixers::new(&session.plugins, services, &session.setup.events),
         trial: Trial::new(session, subject.head, &verifiers),
         bench: None,
         pool: Pool::default(),

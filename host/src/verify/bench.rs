@@ -179,7 +179,7 @@ fn passes(step: &Step, output: &Output) -> bool {
     output.succeeded() && (!step.fails_on_output || output.stdout.trim().is_empty())
 }
 
-fn confinement(session: &Session, scope: &Scope) -> Result<Confinement> {
+pub fn confinement(session: &Session, scope: &Scope) -> Result<Confinement> {
     if !session.config.verify.confine && !scope.is_fork() {
         return Ok(Confinement::Off);
     }

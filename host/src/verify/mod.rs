@@ -9,7 +9,7 @@ mod trial;
 
 use std::sync::Arc;
 
-pub use bench::{Bench, Scope, Unconfined};
+pub use bench::{Bench, Scope, Unconfined, confinement};
 pub use gate::{Failure, Gate, Status};
 pub use plan::{Plan, Verifiers};
 pub use sift::{Sifted, sift};

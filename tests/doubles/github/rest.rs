@@ -48,6 +48,10 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
             let pull = pull(state, number)?;
             list(request, pull.reviews.iter().map(|review| render::review(state, pull, review)).collect())
         }
+        ("POST", ["pulls", number, "reviews"]) => {
+            let number = pull(state, number)?.number;
+            ok(json!({ "id": new_review(state, number, caller, request)? }))
+        }
         ("GET", ["pulls", number, "comments"]) => list(request, inline_comments(state, pull(state, number)?)),
         ("POST", ["pulls", number, "comments", id, "replies"]) => {
             let pull = pull(state, number)?;
@@ -122,6 +126,26 @@ pub(super) fn pull<'a>(state: &'a State, number: &str) -> Answer<&'a Pull> {
 
 fn body(request: &Request) -> Answer<String> {
     checked_body(&request.json()).map_err(|problem| error(422, &problem))
+}
+
+/// One comment that is not on the diff refuses the whole review.
+fn new_review(state: &mut State, number: u64, caller: Account, request: &Request) -> Answer<u64> {
+    let (input, pull) = (request.json(), state.pull(number).clone());
+    assert_eq!([&input["commit_id"], &input["event"]], [pull.head.as_str(), "COMMENT"]);
+    let check = |comment: &Value| {
+        let (path, end) = (comment["path"].as_str()?.to_owned(), comment["line"].as_u64()? as u32);
+        let start = comment["start_line"].as_u64().map(|start| start as u32);
+        let header = |line| Some(state.origin.hunk(&pull.base, &pull.head, &path, line)?.lines().next()?.to_owned());
+        let is_placed = header(end)? == header(start.unwrap_or(end))? && start < Some(end);
+        is_placed.then_some((path.clone(), start.unwrap_or(end)..=end, checked_body(comment).ok()?))
+    };
+    let comments: Option<Vec<_>> = input["comments"].as_array().into_iter().flatten().map(check).collect();
+    let comments = comments.ok_or_else(|| error(422, "Line could not be resolved"))?;
+    let review = state.review(number, caller, "COMMENTED", &body(request)?);
+    for (path, lines, body) in comments {
+        state.comment(number, caller, &path, lines, &body);
+    }
+    Ok(review)
 }
 
 /// The `body` of an input, if GitHub would take it for a comment.

@@ -1,5 +1,6 @@
 use prmend::config::{Delivery, Layer};
 use prmend::fix::{self, Fixed};
+use prmend::llm::{HOW_TO_ADD_A_MODEL, Usage};
 use prmend::model::{Named, Outcome, short_commit};
 use prmend::pull::PullRequest;
 use prmend::round::Mode;
@@ -15,7 +16,7 @@ use crate::cli::{Console, Exit, json, render};
 struct Report<'a> {
     #[serde(flatten)]
     round: json::Round<'a>,
-    usage: serde_json::Value,
+    usage: Usage,
     warnings: Vec<String>,
 }
 
@@ -62,7 +63,7 @@ pub fn run_if_enabled(
     if console.wants_json {
         console.print_json(&Report {
             round: json::Round::new(&fixed),
-            usage: serde_json::json!({}),
+            usage: session.usage(),
             warnings: console.warnings(),
         })?;
     } else if session.config.enabled {
@@ -74,6 +75,7 @@ pub fn run_if_enabled(
 fn show(session: &Session, fixed: &Fixed, mode: Mode, console: &Console) -> Result<()> {
     let mut summary = format!("\n{}{}", render::findings(&fixed.findings), render::tally(&fixed.findings));
     summary += &format!(". {}.\n", text::count(fixed.gate_runs as usize, "gate run"));
+    summary += &render::usage(session.usage());
     if let Some(delivered) = &fixed.delivered {
         let (commit, branch) = (delivered.commit.to_string(), text::one_line(&delivered.branch, 500));
         let commit = short_commit(&commit);
@@ -86,6 +88,9 @@ fn show(session: &Session, fixed: &Fixed, mode: Mode, console: &Console) -> Resu
         };
     }
     if fixed.findings.iter().any(|finding| matches!(finding.outcome, Outcome::Manual | Outcome::Failed)) {
+        if !session.has_model() {
+            summary += &format!("A model could try the rest. {HOW_TO_ADD_A_MODEL}.\n");
+        }
         summary += "To hand the rest to a coding agent: prmend findings --prompt\n";
     }
 

@@ -5,6 +5,7 @@ pub mod dismiss;
 pub mod fetch;
 pub mod findings;
 pub mod fix;
+pub mod review;
 pub mod run;
 pub mod status;
 pub mod verify;

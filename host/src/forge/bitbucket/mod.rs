@@ -29,7 +29,7 @@ use self::repository::Settings;
 use self::timeline::Push;
 use super::client::{Client, Fault, FaultKind};
 use super::site::{self, Site};
-use super::{CheckReport, Forge, Merge, NewPull, PullSummary, Pulse, Reply};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -135,6 +135,10 @@ impl Forge for Bitbucket {
 
     fn post_comment(&self, pull: &Pull, body: &str) -> Result<()> {
         write::post(self, pull, body, json!({}))
+    }
+
+    fn post_review(&self, pull: &Pull, _: &str, comments: &[InlineComment]) -> Result<()> {
+        comments.iter().try_for_each(|comment| write::inline(self, pull, comment))
     }
 
     fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use ureq::http::Method;
 use super::{Bitbucket, access, markers};
 use crate::error::Context;
 use crate::forge::client::{FaultKind, Tolerate};
-use crate::forge::{NewPull, Reply};
+use crate::forge::{InlineComment, NewPull, Reply};
 use crate::model::Pull;
 use crate::{Result, text};
 
@@ -20,6 +20,14 @@ fn content(bitbucket: &Bitbucket, pull: &Pull, body: &str) -> Result<Value> {
 pub fn post(bitbucket: &Bitbucket, pull: &Pull, body: &str, mut comment: Value) -> Result<()> {
     comment["content"] = content(bitbucket, pull, body)?;
     Ok(bitbucket.client.write(Method::POST, &bitbucket.pull_url(pull.number, &["comments"]), &comment)?)
+}
+
+pub fn inline(bitbucket: &Bitbucket, pull: &Pull, InlineComment { path, lines, body }: &InlineComment) -> Result<()> {
+    let mut place = json!({"path": path, "to": lines.end});
+    if lines.start < lines.end {
+        place["start_to"] = lines.start.into();
+    }
+    post(bitbucket, pull, body, json!({"inline": place}))
 }
 
 pub fn reply(bitbucket: &Bitbucket, pull: &Pull, Reply { thread_id, body }: &Reply) -> Result<()> {

@@ -29,7 +29,7 @@ use url::Url;
 use self::checks::OwnJob;
 use self::server::Server;
 use super::client::{Client, FaultKind, Tolerate};
-use super::{CheckReport, Forge, Merge, NewPull, PullSummary, Pulse, Reply};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -123,6 +123,13 @@ impl Forge for GitHub {
     fn post_comment(&self, pull: &Pull, body: &str) -> Result<()> {
         let url = self.url(&["issues", &pull.number.to_string(), "comments"]);
         Ok(self.client.write(Method::POST, &url, &json!({"body": body}))?)
+    }
+
+    fn post_review(&self, pull: &Pull, summary: &str, comments: &[InlineComment]) -> Result<()> {
+        let url = self.url(&["pulls", &pull.number.to_string(), "reviews"]);
+        let comments: Vec<_> = comments.iter().map(write::draft_comment).collect();
+        let review = json!({"commit_id": pull.head.commit, "event": "COMMENT", "body": summary, "comments": comments});
+        Ok(self.client.write(Method::POST, &url, &review)?)
     }
 
     fn edit_comment(&self, _: &Pull, comment_id: &str, body: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::GitHub;
-use crate::forge::Reply;
+use crate::forge::{InlineComment, Reply};
 use crate::{Error, Result};
 
 const BATCH: usize = 20;
@@ -56,6 +56,15 @@ pub fn resolve(github: &GitHub, thread_ids: &[String]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// One comment of a new review. GitHub refuses a `start_line` that is not before `line`.
+pub fn draft_comment(InlineComment { path, lines, body }: &InlineComment) -> Value {
+    let mut comment = json!({"path": path, "line": lines.end, "side": "RIGHT", "body": body});
+    if lines.start < lines.end {
+        (comment["start_line"], comment["start_side"]) = (lines.start.into(), "RIGHT".into());
+    }
+    comment
 }
 
 fn unconfirmed(what: &str) -> Error {

@@ -1,0 +1,113 @@
+//! Runs the user's coding agent on a scratch checkout, and reads back what it changed.
+
+mod changes;
+mod presets;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use presets::Invocation;
+
+use crate::error::Context;
+use crate::event::Events;
+use crate::git::{Checkout, Head};
+use crate::plugin::Agent;
+use crate::plugin::wit::agent::Work;
+use crate::process::{self, Command, End, Grants, Output, Runner};
+use crate::secrets::Secrets;
+use crate::session::Session;
+use crate::verify::{self, Scope};
+use crate::{Error, Result, files, text};
+
+/// An argument that stands for the prompt, or for a file that holds it. With neither, it goes to standard input.
+const PROMPT: &str = "{prompt}";
+const PROMPT_FILE: &str = "{prompt_file}";
+const OUTPUT_KEPT: usize = 2000;
+
+/// The agent of one round.
+pub struct CodingAgent {
+    invocation: Invocation,
+    head: Arc<Head>,
+    runner: Runner,
+    has_run: AtomicBool,
+    secrets: Secrets,
+    events: Events,
+}
+
+impl CodingAgent {
+    /// `None` if none is configured, and for a fork, whose text and files could steer it.
+    pub fn for_round(session: &Session, head: &Arc<Head>, scope: &Scope) -> Result<Option<Arc<dyn Agent>>> {
+        let setup = &session.setup;
+        let Some(invocation) = Invocation::of(&session.config.agent) else { return Ok(None) };
+        if scope.is_fork() {
+            setup.events.warn("the coding agent never runs on a fork's pull request");
+            return Ok(None);
+        }
+        invocation.keep_login_secret(&setup.env, &setup.secrets);
+        Ok(Some(Arc::new(Self {
+            invocation,
+            head: Arc::clone(head),
+            runner: Runner::new(verify::confinement(session, scope)?, &setup.env, &setup.secrets),
+            has_run: AtomicBool::new(false),
+            secrets: setup.secrets.clone(),
+            events: setup.events.clone(),
+        })))
+    }
+
+    /// The inner error refuses the agent's changes, which is no fault.
+    fn work(&self, prompt: &str) -> Result<Result<Work, String>> {
+        // Not the gates' checkout: nothing that it leaves in ignored files or its home may sway them, or be read by them.
+        let folder =
+            tempfile::tempdir_in(process::private_temp_dir()?).could_not("make a folder for the coding agent")?;
+        let checkout = Checkout::open(folder.path(), &self.head, || ())?;
+        checkout.reset(self.head.tree, &self.invocation.litter)?;
+        let command = self.command(&checkout, self.secrets.scrub(prompt))?;
+        self.events.stage(format!("Running the coding agent, {}", command.program));
+        let output = self.runner.run(&command)?;
+        let said = text::tail(&self.secrets.scrub(output.text().trim()), OUTPUT_KEPT).to_owned();
+        check_end(&output, &said)?;
+        Ok(changes::edits(&checkout, &self.head)?.map(|edits| Work { edits, output: said }))
+    }
+
+    fn command(&self, checkout: &Checkout, prompt: String) -> Result<Command> {
+        let Invocation { program, args, env, read, timeout, .. } = &self.invocation;
+        let file = checkout.home.join("prompt.md");
+        files::write_atomically(&file, prompt.as_bytes()).could_not("write the coding agent's prompt")?;
+        let filled = args.iter().map(|arg| match arg.as_str() {
+            PROMPT => prompt.clone(),
+            _ => arg.replace(PROMPT_FILE, &file.to_string_lossy()),
+        });
+        let takes_stdin = !args.iter().any(|arg| arg == PROMPT || arg.contains(PROMPT_FILE));
+        let own_file = Some(Path::new(program)).filter(|path| path.is_absolute()).map(PathBuf::from);
+        let read = read.iter().chain(&checkout.git_folders).cloned().chain(own_file).collect();
+        Ok(Command {
+            stdin: takes_stdin.then(|| prompt.clone().into()),
+            grants: Grants { network: true, env: env.clone(), read, ..Grants::default() },
+            ..Command::new(program, filled, &checkout.tree, &checkout.home, *timeout)
+        })
+    }
+}
+
+/// What an agent leaves when it fails may be half done, so none of it is taken.
+fn check_end(output: &Output, said: &str) -> Result<()> {
+    let last_words = text::one_line(text::tail(said, 200), 200);
+    match output.end {
+        End::Exited(0) => Ok(()),
+        End::TimedOut => Err(Error::outside("the coding agent timed out").hint("Raise agent.timeout.")),
+        End::Exited(_) | End::Signalled => Err(Error::outside(format!("the coding agent failed: {last_words}"))
+            .hint("If it lacks its login, name the variable in agent.env or the file in agent.read.")),
+    }
+}
+
+impl Agent for CodingAgent {
+    fn run(&self, prompt: &str) -> Result<Work, String> {
+        if self.has_run.swap(true, SeqCst) {
+            return Err("the coding agent runs once in a round".into());
+        }
+        self.work(prompt).unwrap_or_else(|fault| {
+            self.events.fault(fault.clone());
+            Err(fault.cause)
+        })
+    }
+}

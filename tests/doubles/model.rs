@@ -1,0 +1,83 @@
+//! A scripted model, behind both OpenAI's and Anthropic's API.
+
+use serde_json::{Value, json};
+
+use super::http::{Request, Response, Server};
+
+pub const INPUT_TOKENS: u64 = 700;
+pub const OUTPUT_TOKENS: u64 = 100;
+
+pub enum Answer {
+    Text(String),
+    /// It ran out of room after this text.
+    Truncated(String),
+    Http(Response),
+}
+
+impl Answer {
+    pub fn json(value: Value) -> Self {
+        Self::Text(value.to_string())
+    }
+
+    /// Its line numbers are wrong, as a model's often are.
+    pub fn fix(file: &str, original: &str, fixed: &str) -> Self {
+        Self::Text(fixes(&[(file, original, fixed)]))
+    }
+
+    /// An error that may be retried at once.
+    pub fn status(status: u16, message: &str) -> Self {
+        Self::Http(Response::json(status, &json!({"error": {"message": message}})).header("retry-after", "0"))
+    }
+}
+
+pub fn fixes(fixes: &[(&str, &str, &str)]) -> String {
+    let fix = |(file, original, fixed): &(&str, &str, &str)| json!({"file": file, "line_start": 999, "line_end": 999, "original_code": original, "fixed_code": fixed, "issue_addressed": "it"});
+    json!({"fixes": Value::from_iter(fixes.iter().map(fix)), "summary": "Corrects the value."}).to_string()
+}
+
+pub struct Model(Server);
+
+impl Model {
+    /// `script` gets the text of all of a request's messages.
+    pub fn start(script: impl Fn(&str) -> Answer + Send + Sync + 'static) -> Self {
+        Self(Server::start(move |request| match script(&prompt(request)) {
+            Answer::Text(text) => reply(request, &text, ["stop", "end_turn"]),
+            Answer::Truncated(text) => reply(request, &text, ["length", "max_tokens"]),
+            Answer::Http(response) => response,
+        }))
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}/v1", self.0.url)
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.0.requests()
+    }
+
+    pub fn prompts(&self) -> Vec<String> {
+        self.requests().iter().map(prompt).collect()
+    }
+}
+
+fn prompt(request: &Request) -> String {
+    let body = request.json();
+    let messages = body["messages"].as_array().into_iter().flatten().map(|message| &message["content"]);
+    [&body["system"]].into_iter().chain(messages).filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
+}
+
+fn reply(request: &Request, text: &str, [finish_reason, stop_reason]: [&str; 2]) -> Response {
+    let body = match request.url.path() {
+        "/v1/chat/completions" => json!({
+            "choices": [{"message": {"role": "assistant", "content": text, "refusal": null}, "finish_reason": finish_reason}],
+            "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
+        }),
+        "/v1/messages" => json!({
+            "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": text}],
+            "stop_reason": stop_reason,
+            "usage": {"input_tokens": INPUT_TOKENS - 200, "cache_read_input_tokens": 200, "output_tokens": OUTPUT_TOKENS},
+        }),
+        _ => return Response::new(404, ""),
+    };
+    Response::json(200, &body)
+}

@@ -1,0 +1,93 @@
+//! Whatever the model does, each finding gets a clear outcome and the round's other fixes land.
+
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Mutex, mpsc};
+
+use super::*;
+use crate::doubles::http::Response;
+use crate::doubles::model::fixes;
+use crate::support::{assert_mentions, cases};
+
+fn good_text() -> String {
+    fixes(&[(FILE, "= 5", "= 50")])
+}
+
+fn only_the_suggestion_lands(provider: &str, answer: fn() -> Answer, exit: i32, requests: usize, reason: &str) {
+    let project = Project::basket();
+    let (suggested, plain) = (project.suggest(1..=1, "value_1 = 10\n"), raise(&project, 5));
+    let model = Model::start(move |_| answer());
+    let run = fix(&project, &model).env("PRMEND_LLM_PROVIDER", provider).run().exits(exit);
+    run.assert_outcomes(&[(suggested, "fixed"), (plain, "manual")]);
+    assert_mentions(&run.field(plain, "reason"), &[reason]);
+    project.assert_pushed(&run, &[(FILE, mended(&[1]))]);
+    assert_eq!(model.requests().len(), requests, "{run}");
+    assert!(!(run.output() + &project.report()).contains(KEY));
+}
+
+cases! { only_the_suggestion_lands;
+    garbage: "openai", || Answer::Text("I like turtles {".into()), 1, 2, "no whole JSON";
+    an_empty_reply: "openai", || Answer::Text(String::new()), 1, 1, "empty";
+    code_that_is_not_there: "openai", || Answer::fix(FILE, "value_55", "x"), 1, 2, "does not occur";
+    truncation_even_of_whole_json: "openai", || Answer::Truncated(good_text()), 1, 1, "truncated";
+    truncation_at_anthropic: "anthropic", || Answer::Truncated(good_text()), 1, 1, "truncated";
+    a_lasting_429: "openai", || Answer::status(429, "slow down"), 3, 4, "429 (slow down)";
+    a_lasting_529: "anthropic", || Answer::status(529, "Overloaded"), 3, 4, "529 (Overloaded)";
+    no_credit: "openai", || Answer::status(429, "insufficient_quota"), 3, 1, "insufficient_quota";
+    a_refused_key_that_the_server_repeats: "openai", || Answer::status(401, KEY), 3, 1, "401 ([redacted])";
+    a_redirect: "openai", || Answer::Http(Response::new(307, "").header("location", "/v1/messages")), 3, 1, "307";
+    a_web_page: "openai", || Answer::Http(Response::new(200, "<html>")), 3, 1, "other than a reply";
+    a_huge_reply: "openai", || Answer::Text(" ".repeat(2 << 20) + &good_text()), 3, 1, "limit of 1 MiB";
+}
+
+#[test]
+fn a_passing_overload_is_waited_out() {
+    let project = Project::basket();
+    raise(&project, 2);
+    let seen = AtomicUsize::new(0);
+    let model = Model::start(move |prompt| match [429, 529].get(seen.fetch_add(1, SeqCst)) {
+        Some(&status) => Answer::status(status, "busy"),
+        None => mend(prompt),
+    });
+    project.assert_pushed(&fix(&project, &model).run().exits(0), &[(FILE, mended(&[2]))]);
+}
+
+#[test]
+fn a_hang_is_reported_once_and_costs_one_timeout() {
+    let project = Project::basket();
+    project.suggest(1..=1, "value_1 = 10\n");
+    let findings = [3, 5, 7].map(|line| raise(&project, line));
+    let (_until_the_end, ended) = mpsc::channel::<()>();
+    let ended = Mutex::new(ended);
+    let model = Model::start(move |prompt| {
+        ended.lock().unwrap().recv().ok();
+        mend(prompt)
+    });
+    let run = fix(&project, &model).env("PRMEND_LLM_TIMEOUT", "2s").env("PRMEND_LLM_CONCURRENCY", "1").run().exits(3);
+    findings.iter().for_each(|finding| assert_mentions(&run.field(*finding, "reason"), &["timed out"]));
+    assert_eq!((model.requests().len(), run.stderr.matches("timed out").count()), (1, 1), "{run}");
+    project.assert_pushed(&run, &[(FILE, mended(&[1]))]);
+}
+
+#[test]
+fn a_spent_budget_leaves_the_last_in_rank() {
+    let project = Project::basket();
+    let findings: Vec<_> = (1..=9).map(|line| raise(&project, line)).collect();
+    let model = Model::start(mend);
+    let run = fix(&project, &model).env("PRMEND_LLM_MAX_TOKENS", "6000").run().exits(1);
+    let paid = model.requests().len();
+    assert!((1..9).contains(&paid) && usage(&run, "total_tokens") <= 6000, "{run}");
+    project.assert_pushed(&run, &[(FILE, mended(&Vec::from_iter(1..=paid as u32)))]);
+    findings[paid..].iter().for_each(|finding| assert_mentions(&run.field(*finding, "reason"), &["llm.max_tokens"]));
+}
+
+#[test]
+fn garbage_is_not_cached() {
+    let project = Project::basket();
+    raise(&project, 2);
+    let seen = AtomicUsize::new(0);
+    let model = Model::start(
+        move |prompt| if seen.fetch_add(1, SeqCst) < 2 { Answer::Text("Hm.".into()) } else { mend(prompt) },
+    );
+    fix(&project, &model).run().exits(1);
+    project.assert_pushed(&fix(&project, &model).run().exits(0), &[(FILE, mended(&[2]))]);
+}
