@@ -64,6 +64,11 @@ pub struct ForgeConfig {
     pub trusted_accounts: Vec<String>,
     /// Merge even where the forge cannot pin that to the head that was examined.
     pub allow_unpinned_merge: bool,
+    /// A GitHub App's id or client id.
+    #[serde(deserialize_with = "number_or_text")]
+    pub app_id: Option<String>,
+    /// Its private key: PEM text, or a path.
+    pub app_key: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -312,6 +317,14 @@ pub enum Capability {
     Agent,
 }
 named!(Capability { Workspace = "workspace", Llm = "llm", Agent = "agent" });
+
+fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    match toml::Value::deserialize(deserializer)? {
+        toml::Value::Integer(number) => Ok(Some(number.to_string())),
+        toml::Value::String(text) => Ok(Some(text.trim().into())),
+        _ => Err(serde::de::Error::custom("expected a number or a string")),
+    }
+}
 
 pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
     let text = String::deserialize(deserializer)?;

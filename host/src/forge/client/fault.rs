@@ -48,7 +48,21 @@ impl From<Fault> for Error {
     }
 }
 
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self { kind: FaultKind::Other, error }
+    }
+}
+
 impl Fault {
+    /// A failure to sign in says nothing of what was asked for, so no caller may take it for "not there".
+    pub fn of_signing_in(self) -> Self {
+        match self.kind {
+            FaultKind::Passing | FaultKind::RateLimited(_) => self,
+            _ => Self { kind: FaultKind::Unauthorized, ..self },
+        }
+    }
+
     pub fn says(&self, words: &str) -> bool {
         self.error.cause.to_lowercase().contains(words)
     }

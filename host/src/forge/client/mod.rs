@@ -46,7 +46,7 @@ pub struct Dialect {
 pub struct Client {
     agent: ureq::Agent,
     base: Url,
-    authorization: SecretString,
+    authorization: Box<dyn Fn() -> Result<SecretString, Fault> + Send + Sync>,
     dialect: Dialect,
     secrets: Secrets,
     /// The last answer from each URL that gave an `ETag`.
@@ -65,11 +65,21 @@ struct Answer {
 
 impl Client {
     pub fn new(base: Url, authorization: SecretString, dialect: Dialect, secrets: &Secrets) -> Self {
+        Self::renewing(base, move || Ok(authorization.clone()), dialect, secrets)
+    }
+
+    /// For a token that expires: `authorization` is asked before each request.
+    pub fn renewing(
+        base: Url,
+        authorization: impl Fn() -> Result<SecretString, Fault> + Send + Sync + 'static,
+        dialect: Dialect,
+        secrets: &Secrets,
+    ) -> Self {
         let (agent, secrets) = (crate::http::agent(TIMEOUT), secrets.clone());
         Self {
             agent,
             base,
-            authorization,
+            authorization: Box::new(authorization),
             dialect,
             secrets,
             cache: Mutex::default(),
@@ -177,7 +187,7 @@ impl Client {
 
     fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>, etag: Option<&str>) -> Result<Answer, Fault> {
         let mut request = Request::builder().method(method).uri(url.as_str());
-        request = request.header(header::AUTHORIZATION, self.authorization.expose_secret());
+        request = request.header(header::AUTHORIZATION, (self.authorization)()?.expose_secret());
         for (name, value) in self.dialect.headers.iter().copied().chain(etag.map(|etag| ("if-none-match", etag))) {
             request = request.header(name, value);
         }

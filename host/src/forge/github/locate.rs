@@ -1,8 +1,9 @@
 //! Decides which repository on which server is meant, and whether that server may have a token.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::GitHub;
+use super::app::{App, Installation};
 use super::checks::OwnJob;
 use super::server::{PUBLIC_HOST, Server};
 use super::token::Token;
@@ -15,38 +16,70 @@ use crate::{Error, Result};
 
 struct Location {
     server: Server,
-    token: Token,
+    identity: Identity,
     path: String,
+}
+
+enum Identity {
+    Token(Token),
+    App(Box<App>),
+}
+
+impl Identity {
+    /// For a server that the user or the CI system named. An app comes before any token.
+    fn for_known(server: &Server, Surroundings { config, env, secrets, .. }: Surroundings) -> Result<Self> {
+        match App::configured(config, secrets)? {
+            Some(app) => Ok(Self::App(app.into())),
+            None => Token::for_known(server, env, secrets).map(Self::Token),
+        }
+    }
 }
 
 impl GitHub {
     /// Opens the repository that a link names, or else the CI job's, or else the clone's. It sends no request.
     pub fn open(link: Option<Address>, around: Surroundings) -> Result<Self> {
         Token::hide_all(around.env, around.secrets);
-        let Location { server, token, path } = match &around.config.api_url {
+        let Location { server, identity, path } = match &around.config.api_url {
             Some(api_url) => on_configured_server(api_url, link, around)?,
             None => on_known_server(link, around)?,
         };
         let (owner, name) = owner_and_name(&path).ok_or_else(|| {
             Error::usage(format!("{path:?} is not a repository's OWNER/NAME")).hint("Give the pull request's URL")
         })?;
-        let advice = Advice {
-            unauthorized: format!("The token from {} is wrong or has expired: replace it", token.source),
-            forbidden: "Give the token access to the repository: write for contents and pull requests, and read for \
-                        issues, checks, commit statuses and actions",
+        let (api, secrets) = (server.api.clone(), around.secrets);
+        let (client, git_authorization): (_, Box<dyn Fn() -> _ + Send + Sync>) = match identity {
+            Identity::Token(Token { for_api, for_git, source }) => {
+                let dialect = dialect(format!("The token from {source} is wrong or has expired: replace it"));
+                (Client::new(api, for_api, dialect, secrets), Box::new(move || Some(for_git.clone())))
+            }
+            Identity::App(app) => {
+                let installation = Arc::new(Installation::new(*app, &api, owner, name, secrets));
+                let (for_git, dialect) =
+                    (Arc::clone(&installation), dialect("The app's token was revoked: run again".into()));
+                (
+                    Client::renewing(api, move || installation.for_api(), dialect, secrets),
+                    Box::new(move || for_git.for_git()),
+                )
+            }
         };
-        let headers = &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
-        let dialect = Dialect { headers, page_size: ("per_page", 100), advice };
         Ok(Self {
-            client: Client::new(server.api.clone(), token.for_api, dialect, around.secrets),
+            client,
             server,
             owner: owner.into(),
             name: name.into(),
-            git_authorization: token.for_git,
+            git_authorization,
             own_job: OwnJob::of(around.env),
             writers: Mutex::default(),
         })
     }
+}
+
+/// `unauthorized` is the next step when the credentials are refused.
+pub fn dialect(unauthorized: String) -> Dialect {
+    let forbidden = "Give the token access to the repository: write for contents and pull requests, and read for \
+                     issues, checks, commit statuses and actions";
+    let headers = &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
+    Dialect { headers, page_size: ("per_page", 100), advice: Advice { unauthorized, forbidden } }
 }
 
 /// The last two parts of a path.
@@ -60,7 +93,7 @@ pub fn owner_and_name(path: &str) -> Option<(&str, &str)> {
 }
 
 fn on_configured_server(api_url: &str, link: Option<Address>, around: Surroundings) -> Result<Location> {
-    let Surroundings { clone, env, secrets, .. } = around;
+    let Surroundings { clone, env, .. } = around;
     let server = Server::at_api(api_url, "forge.api_url")?;
     let server = Server::of_actions(env).ok().flatten().filter(|ours| ours.api == server.api).unwrap_or(server);
     // With no remote on its host, the setting tells the API of origin's host, which may be an SSH alias.
@@ -79,7 +112,7 @@ fn on_configured_server(api_url: &str, link: Option<Address>, around: Surroundin
         (None, Some(path)) => path.to_owned(),
         (None, None) => remote.ok_or_else(no_repository)?.path,
     };
-    Ok(Location { token: Token::for_known(&server, env, secrets)?, server, path })
+    Ok(Location { identity: Identity::for_known(&server, around)?, server, path })
 }
 
 fn on_known_server(link: Option<Address>, around: Surroundings) -> Result<Location> {
@@ -92,7 +125,7 @@ fn on_known_server(link: Option<Address>, around: Surroundings) -> Result<Locati
         (None, None) => (Server::at_host(PUBLIC_HOST, PUBLIC_HOST)?, None),
     };
     let on_known = |server: &Server, path: &str| {
-        Ok(Location { token: Token::for_known(server, env, secrets)?, server: server.clone(), path: path.into() })
+        Ok(Location { identity: Identity::for_known(server, around)?, server: server.clone(), path: path.into() })
     };
     let candidates = match (link, env.get("GITHUB_REPOSITORY")) {
         (Some(link), _) => vec![link],
@@ -106,7 +139,7 @@ fn on_known_server(link: Option<Address>, around: Surroundings) -> Result<Locati
         if let Ok(server) = Server::at_host(&web_host(address), "the remote")
             && let Some(token) = Token::stored_by_gh(&server, env, secrets)
         {
-            return Ok(Location { server, token, path: address.path.clone() });
+            return Ok(Location { server, identity: Identity::Token(token), path: address.path.clone() });
         }
     }
     Err(candidates.first().map_or_else(no_repository, unknown_host))

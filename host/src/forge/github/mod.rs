@@ -1,5 +1,6 @@
 //! GitHub and GitHub Enterprise Server.
 
+mod app;
 mod checks;
 mod contents;
 mod find;
@@ -44,7 +45,7 @@ pub struct GitHub {
     server: Server,
     owner: String,
     name: String,
-    git_authorization: SecretString,
+    git_authorization: Box<dyn Fn() -> Option<SecretString> + Send + Sync>,
     own_job: Option<OwnJob>,
     /// What [`Forge::can_write`] said of each login.
     writers: Mutex<HashMap<String, Option<bool>>>,
@@ -182,6 +183,6 @@ impl Forge for GitHub {
     }
 
     fn git_authorization(&self, url: &str) -> Option<SecretString> {
-        self.server.is_own_git_url(url).then(|| self.git_authorization.clone())
+        self.server.is_own_git_url(url).then(&self.git_authorization)?
     }
 }

@@ -21,6 +21,7 @@ const GIT_USER: &str = "x-access-token";
 const GH_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A token, as the two `Authorization` values that are made from it.
+#[derive(Clone)]
 pub struct Token {
     pub for_api: SecretString,
     pub for_git: SecretString,
@@ -52,7 +53,7 @@ impl Token {
         }
     }
 
-    fn new(token: &str, source: &'static str, secrets: &Secrets) -> Result<Self> {
+    pub fn new(token: &str, source: &'static str, secrets: &Secrets) -> Result<Self> {
         let token = site::checked_token(token, source)?;
         let for_git = site::basic(GIT_USER, token, secrets);
         Ok(Self { for_api: format!("Bearer {token}").into(), for_git, source })
