@@ -7,12 +7,15 @@ mod cli;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod doubles;
+mod event;
 mod findings;
 mod fix;
 #[allow(dead_code, unused_imports, unused_macros)]
 mod forges;
 mod models;
 mod review;
+mod run;
+mod stacked;
 mod status;
 mod support;
 mod verifiers;

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{Read, Seek, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
+use rustix::process::Pid;
 use tempfile::TempDir;
 
 use super::{Run, git, terminal};
@@ -117,19 +119,29 @@ impl Invocation {
     }
 
     #[track_caller]
-    pub fn run(mut self) -> Run {
+    pub fn run(self) -> Run {
+        self.spawn().finish()
+    }
+
+    /// Starts it in a process group of its own, as a shell would.
+    pub fn start(mut self) -> Started {
+        self.command.process_group(0);
+        self.spawn()
+    }
+
+    fn spawn(mut self) -> Started {
         let [mut stdin, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
         stdin.write_all(&self.stdin).unwrap();
         stdin.rewind().unwrap();
         self.command.stdin(stdin).stdout(stdout.try_clone().unwrap()).stderr(stderr.try_clone().unwrap());
-        let code = wait(self.command.spawn().unwrap());
-        Run::new(code, content(stdout), &content(stderr))
+        Started { child: self.command.spawn().unwrap(), stdout, stderr }
     }
 
     /// Runs with a terminal for its output, all of which is then in `stdout`.
     #[track_caller]
     pub fn run_on_terminal(mut self) -> Run {
         let (mut screen, device) = terminal::open();
+        screen.write_all(&self.stdin).unwrap();
         self.command.env("TERM", "xterm-256color").stdin(device.try_clone().unwrap());
         let child = self.command.stdout(device.try_clone().unwrap()).stderr(device).spawn().unwrap();
         drop(self);
@@ -140,6 +152,30 @@ impl Invocation {
             shown
         });
         Run::new(wait(child), reader.join().unwrap(), &[])
+    }
+}
+
+#[must_use]
+pub struct Started {
+    child: Child,
+    stdout: File,
+    stderr: File,
+}
+
+impl Started {
+    /// Also that of its process group.
+    pub fn id(&self) -> Pid {
+        Pid::from_child(&self.child)
+    }
+
+    #[track_caller]
+    pub fn finish(self) -> Run {
+        Run::new(wait(self.child), content(self.stdout), &content(self.stderr))
+    }
+
+    /// For a run that is interrupted, which [`Self::finish`] would take for a crash.
+    pub fn code(self) -> Option<i32> {
+        wait(self.child)
     }
 }
 

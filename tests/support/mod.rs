@@ -3,9 +3,11 @@
 pub mod bots;
 pub mod coderabbit;
 pub mod git;
+pub mod interrupt;
 mod machine;
 mod project;
 mod run;
+pub mod scene;
 mod terminal;
 
 pub use coderabbit::{CODERABBIT, Finding};

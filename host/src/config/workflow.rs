@@ -19,12 +19,15 @@ pub struct WaitConfig {
     #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
     pub on_timeout: OnTimeout,
+    /// The pause between polls, where one that finds no change is free.
+    #[serde(deserialize_with = "duration")]
+    pub poll: Duration,
 }
 
 impl Default for WaitConfig {
     fn default() -> Self {
         let (initial, quiet, timeout) = (Duration::from_mins(2), Duration::from_mins(2), Duration::from_mins(15));
-        Self { initial, quiet, timeout, on_timeout: OnTimeout::Stop }
+        Self { initial, quiet, timeout, on_timeout: OnTimeout::Stop, poll: Duration::from_secs(3) }
     }
 }
 

@@ -110,17 +110,17 @@ fn round_values(parcel: &Parcel, escape: Escape) -> Value {
     let (fixed, left): (Vec<_>, Vec<_>) = remaining.partition(|finding| finding.outcome == Outcome::Proposed);
     // A fix that waits in a stacked pull request already is not this commit's.
     let own: BTreeSet<_> = landed.iter().map(|landed| parcel.findings[landed.finding].id()).collect();
-    let fixed = fixed.into_iter().filter(|finding| own.is_empty() || own.contains(finding.id()));
+    let fixed: Vec<_> = fixed.into_iter().filter(|finding| own.is_empty() || own.contains(finding.id())).collect();
+    let mut files: BTreeSet<_> = landed.iter().flat_map(|landed| &landed.paths).map(String::as_str).collect();
+    // Nothing lands when an earlier run made the commit, and only its pull request is left to open.
+    files.extend(fixed.iter().filter(|_| landed.is_empty()).filter_map(|finding| finding.path()));
     let summaries: BTreeSet<_> = landed.iter().map(|landed| landed.summary.as_str()).collect();
 
     let mut values = pull_values(parcel.pull, escape);
-    values["count"] = landed.len().into();
-    values["fixed"] = fixed.map(finding).collect();
+    values["count"] = if landed.is_empty() { fixed.len() } else { landed.len() }.into();
+    values["fixed"] = fixed.into_iter().map(finding).collect();
     values["left"] = left.into_iter().map(finding).collect();
-    values["files"] = BTreeSet::from_iter(landed.iter().flat_map(|landed| &landed.paths))
-        .into_iter()
-        .map(|path| escape(path, 200))
-        .collect();
+    values["files"] = files.into_iter().map(|path| escape(path, 200)).collect();
     values["attempts"] = landed.iter().map(|landed| landed.attempts).max().unwrap_or(0).into();
     values["gates"] =
         gates.iter().map(|gate| json!({"name": escape(&gate.name, 200), "status": gate.status})).collect();

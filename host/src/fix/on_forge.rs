@@ -58,6 +58,7 @@ pub fn try_round(
     if is_real && !writes_to_forge {
         pull.session.setup.clone_of_user()?;
     }
+    let _turn = writes_to_forge.then(|| pull.take_turn()).transpose()?;
     let (mut exam, mut head) = pull.examine_code(snapshot, others.to_vec())?;
     let delivery = match config.fix.deliver {
         Delivery::Stacked if stack::is_stacked(config, &exam.snapshot.pull, &head) => Delivery::Push,
@@ -66,7 +67,7 @@ pub fn try_round(
     let mut stack = None;
     if delivery == Delivery::Stacked && !exam.snapshot.pull.from_fork {
         stack = Stack::find(pull, &exam, &head, is_real)?;
-        head = stack::resume(stack.as_ref(), &mut exam, &head)?;
+        head = stack::resume(config, stack.as_ref(), &mut exam, &head)?;
     }
     let mended = mend(pull, &mut exam, &head, options)?;
 
@@ -76,7 +77,7 @@ pub fn try_round(
         _ if !is_real || mended.landed.is_empty() && stack.is_none() => Sent::Nothing,
         Delivery::Push => push(pull, &facts, &parcel)?,
         Delivery::Stacked if facts.from_fork => Sent::Refused("a branch cannot be added to a fork".into()),
-        Delivery::Stacked => stack::deliver(pull, stack, &parcel, &facts, &exam.bots)?,
+        Delivery::Stacked => stack::deliver(pull, stack, &parcel, &exam)?,
         Delivery::Local => {
             let (branch, commit) = parcel.to_local_branch(pull.session.setup.clone_of_user()?, &facts.head.name)?;
             Sent::Delivered(Delivered { commit, branch, stack: None })

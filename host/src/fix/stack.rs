@@ -11,7 +11,6 @@ use crate::deliver::{self, Parcel, UPDATE_TRAILER};
 use crate::forge::{NewPull, PullSummary};
 use crate::git::{Endpoint, Head, Oid, Pushed};
 use crate::model::{Outcome, Pull};
-use crate::parse::BotState;
 use crate::pull::{Examination, PullRequest};
 use crate::report::{self, Ledger};
 use crate::{Error, Result, text, triage};
@@ -65,7 +64,7 @@ impl Stack {
             let mut locator = Locator::new(head, &[]);
             let is_merged = history.iter().all(|commit| {
                 let mut fixes = deliver::fixes_claimed(&commit.message);
-                is_ours(&commit.message)
+                (is_ours(&commit.message) || commit.message.contains(UPDATE_TRAILER))
                     && fixes.all(|(.., trace)| locator.presence(&trace, &commit.id) == Presence::Present)
             });
             if is_merged && may_delete {
@@ -79,11 +78,11 @@ impl Stack {
 }
 
 /// The commit to work on: the stack's tip, brought up to date. Fixes that were offered already are held.
-pub fn resume(stack: Option<&Stack>, exam: &mut Examination, head: &Arc<Head>) -> Result<Arc<Head>> {
+pub fn resume(config: &Config, stack: Option<&Stack>, exam: &mut Examination, head: &Arc<Head>) -> Result<Arc<Head>> {
     let mut waiting = Ledger::default();
     let top = match stack {
         Some(stack) => {
-            let top = head.at(up_to_date(stack, head)?)?;
+            let top = head.at(up_to_date(config, stack, head)?)?;
             triage::recover_fixes(&mut waiting, &top, &mut Locator::new(&top, &exam.findings), &exam.findings, false);
             waiting.fixes.retain(|id, _| !exam.ledger.fixes.contains_key(id));
             Arc::new(top)
@@ -106,7 +105,7 @@ pub fn resume(stack: Option<&Stack>, exam: &mut Examination, head: &Arc<Head>) -
     Ok(top)
 }
 
-fn up_to_date(stack: &Stack, head: &Head) -> Result<Oid> {
+fn up_to_date(config: &Config, stack: &Stack, head: &Head) -> Result<Oid> {
     if head.at(stack.tip)?.descends_from(&head.commit.to_string()) {
         return Ok(stack.tip);
     }
@@ -115,21 +114,14 @@ fn up_to_date(stack: &Stack, head: &Head) -> Result<Oid> {
         Error::outside(format!("the branch {} conflicts with the pull request in {}", stack.branch, files.join(", ")))
             .hint("Resolve that, or close its pull request, and run again.")
     })?;
-    head.store.make_commit(
-        tree,
-        &[stack.tip, head.commit],
-        &format!("Merge the author's latest commits\n\n{UPDATE_TRAILER}\n"),
-    )
+    let message =
+        format!("Merge the author's latest commits\n\n{UPDATE_TRAILER}\n{}", deliver::sign_off(config, head)?);
+    head.store.make_commit(tree, &[stack.tip, head.commit], &message)
 }
 
 /// Pushes what has landed, then sees to it that the pull request is open and the bots are asked.
-pub fn deliver(
-    pull: &PullRequest,
-    stack: Option<Stack>,
-    parcel: &Parcel,
-    facts: &Pull,
-    bots: &[BotState],
-) -> Result<Sent> {
+pub fn deliver(pull: &PullRequest, stack: Option<Stack>, parcel: &Parcel, exam: &Examination) -> Result<Sent> {
+    let (facts, bots) = (&exam.snapshot.pull, &exam.bots);
     let (store, endpoint) = (&parcel.head.store, pull.endpoint(&facts.head)?);
     let stack = match stack {
         Some(stack) if parcel.mended.landed.is_empty() => stack,
@@ -144,6 +136,11 @@ pub fn deliver(
         None => push_new(parcel, &endpoint, facts)?,
     };
     let Stack { branch, tip, opened } = stack;
+    // The run that opened it was stopped before it had recorded that, and maybe before it had asked anyone.
+    if let Some(opened) = opened.as_ref().filter(|_| !exam.ledger.stacks.contains_key(&branch)) {
+        let asked = pull.forge.request_reviewers(opened.number, &parcel.config.stacked.reviewers);
+        asked.unwrap_or_else(|error| pull.events().warn(error.cause));
+    }
     let opened = opened.map_or_else(|| open(pull, parcel, facts, &branch), Ok).map_err(|error| {
         Error::outside(format!(
             "the fixes are on the branch {branch}, and its pull request did not open: {}",

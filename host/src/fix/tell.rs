@@ -1,6 +1,7 @@
 //! After the push: answers the threads, writes the report, and sends the notices.
 
 use super::Delivered;
+use super::stack::Stack;
 use crate::git::Head;
 use crate::model::{Finding, Outcome, Snapshot, short_commit};
 use crate::notify::{self, Notice};
@@ -10,10 +11,15 @@ use crate::report::{self, FixRecord, Ledger, Reports, RoundSummary};
 use crate::round::Mended;
 use crate::{Result, text};
 
-/// Answers for fixes that are in the head and have had no answer. True if there were any.
+/// Answers for fixes that are in the head and have had no answer, and deletes the branches that brought them.
+/// True if there were any.
 pub fn catch_up(pull: &PullRequest, exam: &mut Examination, head: &Head) -> Result<bool> {
     let is_behind = fixed(&exam.findings).flat_map(Finding::ids).any(|id| !exam.ledger.answered.contains(id));
     if is_behind {
+        let _turn = pull.take_turn()?;
+        if !exam.ledger.stacks.is_empty() {
+            Stack::find(pull, exam, head, true)?;
+        }
         tell(pull, exam, &Mended::nothing(head), None)?;
     }
     Ok(is_behind)

@@ -77,6 +77,11 @@ pub trait Forge: Send + Sync {
 
     fn create_pull(&self, new: &NewPull) -> Result<()>;
 
+    /// Only for a forge that takes reviewers in a request of their own, which a stopped `create_pull` may not have sent.
+    fn request_reviewers(&self, _number: u64, _reviewers: &[String]) -> Result<()> {
+        Ok(())
+    }
+
     /// The most characters that a comment may hold.
     fn body_limit(&self) -> usize;
 

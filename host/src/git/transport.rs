@@ -5,7 +5,8 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::Store;
 use super::program::{self, Git};
-use crate::Result;
+use crate::error::Context;
+use crate::{Result, files};
 
 const REMOTE: &str = "prmend";
 
@@ -46,6 +47,8 @@ impl Store {
 
     /// Fetches a ref, or a commit by its id, and keeps it under `refs/prmend/{keep_as}`.
     pub fn fetch(&self, endpoint: &Endpoint, wanted: &str, keep_as: &str) -> Result<()> {
+        // Of two fetches into one ref, one would fail.
+        let _one_at_a_time = files::lock(&self.folder.join("fetch.lock"), || ()).could_not("lock the cache")?;
         self.forget_lost_refs();
         let refspec = format!("+{wanted}:refs/prmend/{keep_as}");
         let args =

@@ -3,16 +3,18 @@
 mod code;
 mod examine;
 
+use std::fs::File;
 use std::sync::Arc;
 
 pub use examine::Examination;
 
 use crate::config::FILE_NAME;
+use crate::error::Context;
 use crate::event::Events;
 use crate::forge::{self, Forge, NewPull, PullSummary};
 use crate::model::{Account, AccountKind, Pull, Snapshot};
 use crate::session::{Session, Setup};
-use crate::{Error, Result};
+use crate::{Error, Result, digest, files};
 
 pub struct PullRequest {
     pub session: Session,
@@ -42,7 +44,8 @@ pub fn create(forge: &dyn Forge, events: &Events, new: &NewPull) -> Result<PullS
     events.stage(format!("Opening a pull request from {}", new.head_branch));
     match (forge.create_pull(new), find()?) {
         (created, Some(found)) => {
-            created.unwrap_or_else(|error| events.warn(format!("{} is open, but: {}", found.url, error.cause)));
+            let finished = created.or_else(|_| forge.request_reviewers(found.number, &new.reviewers));
+            finished.unwrap_or_else(|error| events.warn(format!("{} is open, but: {}", found.url, error.cause)));
             Ok(found)
         }
         (Err(error), None) => Err(error),
@@ -78,6 +81,14 @@ impl PullRequest {
 
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.forge.snapshot(self.number)
+    }
+
+    /// Keeps this machine's other processes from writing to the pull request, until the lock is dropped.
+    pub fn take_turn(&self) -> Result<File> {
+        let name = digest::short_id([self.forge.id(), self.number.to_string()]);
+        let path = self.session.setup.folders.cache.join("turns").join(name);
+        let announce = || self.events().stage("Waiting for another prmend that works on this pull request");
+        files::lock(&path, announce).could_not(format!("lock {}", path.display()))
     }
 
     /// Whether an account may push; `None` if the forge will not say.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::log_paths::TrackedFiles;
 use crate::git::Head;
 use crate::model::{
     Account, AccountKind, CI_BOT, Check, CheckState, Comment, CommentKind, Diagnostic, Finding, LineRange,
@@ -32,14 +33,19 @@ pub fn read(pull: &PullRequest, status: &Status, head: &Arc<Head>) -> Result<Fai
         return Ok(failures);
     }
     let (secrets, changed, mut silent) = (&pull.session.setup.secrets, head.changed_files(), None);
+    let id = pull.forge.id();
+    let files = TrackedFiles { paths: head.paths(), repository: id.rsplit('/').next().unwrap_or_default() };
     let checks =
         status.exam.checks.iter().flatten().enumerate().filter(|(index, _)| !status.exam.signals.contains(index));
     for (_, check) in checks.filter(|(_, check)| check.state == CheckState::Failed && !check.is_own_job) {
         let report = pull.forge.check_report(check)?;
         let log = secrets.scrub(&text::printable(&report.log));
         let mut seen = BTreeSet::new();
-        let diagnostics = report.annotations.into_iter().chain(Verifiers::read_log(&pull.session, head, &log)?);
-        let placed = diagnostics.filter_map(|found| Some((tracked(head, found.path.as_deref()?)?, found)));
+        let mut logged = Verifiers::read_log(&pull.session, head, &files.rooted(&log))?;
+        // A job's log names many files that are not at fault.
+        logged.retain(|found| found.line.is_some());
+        let diagnostics = report.annotations.into_iter().chain(logged);
+        let placed = diagnostics.filter_map(|found| Some((files.find(found.path.as_deref()?)?, found)));
         let (own, foreign): (Vec<_>, Vec<_>) = placed
             .filter(|(path, found)| seen.insert((*path, found.line)))
             .partition(|(path, _)| changed.contains(*path));
@@ -57,20 +63,6 @@ pub fn read(pull: &PullRequest, status: &Status, head: &Arc<Head>) -> Result<Fai
     }
     failures.unrelated = failures.unrelated.or(silent.filter(|_| failures.findings.is_empty()));
     Ok(failures)
-}
-
-/// The tracked file that a log means: it may give the runner's absolute path, or one from a sub-folder.
-fn tracked<'a>(head: &'a Head, path: &str) -> Option<&'a str> {
-    let (paths, path) = (head.paths(), path.trim_start_matches("./"));
-    let mut endings = [path]
-        .into_iter()
-        .chain(path.match_indices('/').map(|(at, _)| &path[at + 1..]).filter(|_| path.starts_with('/')));
-    let exact = endings.find_map(|ending| paths.binary_search_by(|known| known.as_str().cmp(ending)).ok());
-    exact.map(|index| paths[index].as_str()).or_else(|| {
-        let ending = format!("/{path}");
-        let mut deeper = paths.iter().filter(|known| known.ends_with(&ending));
-        deeper.next().filter(|_| deeper.next().is_none()).map(String::as_str)
-    })
 }
 
 fn finding(check: &Check, head: &Head, path: &str, found: &Diagnostic, log: &str) -> Finding {

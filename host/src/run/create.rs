@@ -21,15 +21,16 @@ pub fn create(setup: &Setup, forge: &dyn Forge) -> Result<u64> {
     let endpoint = Endpoint { url: remote.url.clone(), authorization: forge.git_authorization(&remote.url) };
     let store = Store::open(&setup.folders.cache, "local", Some(clone), &clone.root)?;
     let head = Head::new(store.into(), clone.head()?, None)?;
-    push(setup, &head, &endpoint, &branch.name)?;
-
-    // The branch's first commit says best what it is for. Its words are the user's own.
     head.store.fetch(&endpoint, "HEAD", "default").unwrap_or_else(|error| setup.events.debug(error.cause));
     let base_tip = head.store.commit(&base.commit).map(|tip| head.at(tip)).transpose()?;
     let is_own = |id: &str| base_tip.as_ref().map_or(id == head.commit.to_string(), |base| !base.descends_from(id));
-    let message =
-        head.history().into_iter().take_while(|commit| is_own(&commit.id)).last().map(|commit| commit.message);
-    let message = setup.secrets.redact(message.as_deref().unwrap_or(&branch.name)).into_owned();
+    // The branch's first commit says best what it is for. Its words are the user's own.
+    let first = head.history().into_iter().take_while(|commit| is_own(&commit.id)).last().ok_or_else(|| {
+        Error::usage(format!("{} has no commit that {} lacks", branch.name, base.name)).hint("Commit your work first.")
+    })?;
+    push(setup, &head, &endpoint, &branch.name)?;
+
+    let message = setup.secrets.redact(&first.message);
     let (title, description) = message.split_once('\n').unwrap_or((&message, ""));
     let new = NewPull {
         title: text::one_line(title, 240),

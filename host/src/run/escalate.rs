@@ -23,7 +23,8 @@ pub enum Reason {
     Guardrail(String),
     Conflict(Vec<Conflict>),
     CannotPush(String),
-    MergeRefused,
+    MergeRefused(String),
+    Unsettled,
     Waited(String),
     OutOfRounds,
     OutOfAttempts,
@@ -72,10 +73,13 @@ impl Reason {
                 )
             }
             Self::CannotPush(why) => {
-                ("fork", format!("the fixes could not be pushed: {why}"), "apply the patch of `prmend fix --dry-run`")
+                ("fork", format!("the fixes cannot go to the fork: {why}"), "apply the patch of `prmend fix --dry-run`")
             }
-            Self::MergeRefused => {
-                ("merge", "it was ready, and the merge did not go through".into(), "merge it on its page")
+            Self::MergeRefused(cause) => {
+                ("merge", format!("it was ready, and the merge did not go through: {cause}"), "merge it on its page")
+            }
+            Self::Unsettled => {
+                ("unsettled", "it looks ready, and changes each time that is checked".into(), "run prmend again")
             }
             Self::Waited(on) => ("timeout", format!("the wait for {on} ran out"), "see why, then run prmend again"),
             Self::OutOfRounds => ("rounds", "fix.max_rounds is spent".into(), BY_HAND),

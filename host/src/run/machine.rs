@@ -7,13 +7,13 @@ use jiff::Timestamp;
 
 use super::Reason;
 use super::sight::Sight;
-use crate::config::Config;
+use crate::config::{Config, WaitConfig};
 use crate::model::PullState;
 use crate::parse::{BotState, Progress};
 use crate::status::{BlockerKind, Checks};
 
-/// A merge can fail for a passing reason, or because the head moved just then.
-const MAX_MERGES: u32 = 3;
+/// For each head. The last proof, or the merge, can fail for a passing reason.
+const MAX_FINISHES: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
@@ -42,7 +42,7 @@ pub struct Machine<'a> {
     config: &'a Config,
     wants_merge: bool,
     ends_at: Timestamp,
-    merges: u32,
+    finishes: u32,
     /// What holds for the current head only.
     on_head: OnHead,
 }
@@ -59,6 +59,10 @@ struct OnHead {
     /// The latest end of a cooldown that a required bot has stated.
     cooldown: Timestamp,
     is_proceeding: bool,
+    /// It holds the base's tip, whatever the forge says.
+    is_current: bool,
+    /// Why the last merge was not confirmed.
+    refusal: Option<String>,
     /// We have pushed or merged, and the forge has yet to show it.
     awaited: Option<&'static str>,
 }
@@ -69,7 +73,7 @@ fn after(time: Timestamp, duration: Duration) -> Timestamp {
 
 impl<'a> Machine<'a> {
     pub fn new(config: &'a Config, wants_merge: bool, now: Timestamp) -> Self {
-        Self { config, wants_merge, ends_at: after(now, config.fix.max_time), merges: 0, on_head: OnHead::default() }
+        Self { config, wants_merge, ends_at: after(now, config.fix.max_time), finishes: 0, on_head: OnHead::default() }
     }
 
     pub fn next(&mut self, sight: &Sight, now: Timestamp) -> Action {
@@ -103,6 +107,14 @@ impl<'a> Machine<'a> {
         (self.on_head.awaited, self.on_head.waiting_since) = (Some("the merge"), now);
     }
 
+    pub fn refused(&mut self, cause: String) {
+        self.on_head.refusal = Some(cause);
+    }
+
+    pub fn found_current(&mut self, now: Timestamp) {
+        (self.on_head.is_current, self.on_head.waiting_since) = (true, now);
+    }
+
     pub fn wait_longer(&mut self, now: Timestamp) {
         self.on_head.waiting_since = now;
     }
@@ -126,6 +138,7 @@ impl<'a> Machine<'a> {
                 quiet_since: now,
                 ..OnHead::default()
             };
+            self.finishes = if now < self.ends_at { 0 } else { self.finishes };
         }
         if head.activity != sight.activity {
             (head.activity, head.quiet_since) = (sight.activity.clone(), now);
@@ -135,9 +148,11 @@ impl<'a> Machine<'a> {
     }
 
     fn finish(&mut self) -> Action {
-        self.merges += u32::from(self.wants_merge);
+        self.finishes += 1;
         match self.wants_merge && !self.on_head.is_proceeding {
-            true if self.merges > MAX_MERGES => Action::Escalate(Reason::MergeRefused),
+            _ if self.finishes > MAX_FINISHES => {
+                Action::Escalate(self.on_head.refusal.clone().map_or(Reason::Unsettled, Reason::MergeRefused))
+            }
             true => Action::Merge,
             false => Action::Ready,
         }
@@ -171,7 +186,11 @@ impl<'a> Machine<'a> {
                 Checks::Absent => awaited.push(("checks to start".into(), initial_at)),
                 Checks::AwaitingApproval | Checks::Failed | Checks::Passed => {}
             }
-            awaited.extend(sight.is_computing.then(|| ("mergeability".into(), Timestamp::MAX)));
+            // A forge's "blocked" and a bot's verdict can each outlast their cause by a moment.
+            let may_lift = |kind: &BlockerKind| matches!(kind, BlockerKind::Unknown | BlockerKind::ChangesRequested);
+            awaited.extend(sight.blockers.iter().all(may_lift).then(|| ("the last blocker to lift".into(), quiet_at)));
+            let is_late = head.is_current && sight.blockers.contains(&BlockerKind::Behind);
+            awaited.extend((sight.is_computing || is_late).then(|| ("mergeability".into(), Timestamp::MAX)));
         }
         awaited.retain(|(_, until)| *until > now);
 
@@ -205,7 +224,8 @@ impl<'a> Machine<'a> {
                 _ => Action::Fix,
             };
         }
-        match (sight.remaining.is_empty() && sight.blockers.contains(&BlockerKind::Behind), sight.checks) {
+        let is_behind = sight.blockers.contains(&BlockerKind::Behind) && !self.on_head.is_current;
+        match (sight.remaining.is_empty() && is_behind, sight.checks) {
             (true, _) if rounds_left => Action::Update,
             (true, _) => Action::Escalate(Reason::OutOfRounds),
             (_, Checks::Absent | Checks::AwaitingApproval) if !sight.past.is_empty() => {
@@ -233,8 +253,8 @@ fn ask_at(bot: &BotState, quiet_at: Timestamp) -> Option<Timestamp> {
 }
 
 /// How long to sleep between polls. Where each one is charged, the pace slows as the head ages.
-pub fn poll_interval(is_free: bool, age: Duration) -> Duration {
-    if is_free { Duration::from_secs(3) } else { (Duration::from_secs(30) + age / 10).min(Duration::from_secs(90)) }
+pub fn poll_interval(settings: &WaitConfig, is_free: bool, age: Duration) -> Duration {
+    if is_free { settings.poll } else { (Duration::from_secs(30) + age / 10).min(Duration::from_secs(90)) }
 }
 
 #[cfg(test)]

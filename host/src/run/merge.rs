@@ -27,13 +27,16 @@ pub(super) fn conflict(pull: &PullRequest, view: &View) -> Result<Reason> {
 }
 
 /// Merges the base into the branch, pinned to the head. If that cannot be done, it says why.
-pub(super) fn update(pull: &PullRequest, view: &View) -> Result<Option<Reason>> {
+pub(super) fn update(pull: &PullRequest, machine: &mut Machine, view: &View) -> Result<Option<Reason>> {
     let (facts, head) = (&view.status.exam.snapshot.pull, &view.head);
     if pull.session.config.fix.deliver != crate::config::Delivery::Push {
         return Ok(Some(Reason::NothingMoreToDo));
     }
     let (base, tree) = match merge_base_in(pull, view)? {
-        (base, _) if head.descends_from(&base.to_string()) => return Ok(None),
+        (base, _) if head.descends_from(&base.to_string()) => {
+            machine.found_current(Timestamp::now());
+            return Ok(None);
+        }
         (base, Ok(tree)) => (base, tree),
         (_, Err(conflicts)) => return Ok(Some(Reason::Conflict(conflicts))),
     };
@@ -44,7 +47,10 @@ pub(super) fn update(pull: &PullRequest, view: &View) -> Result<Option<Reason>> 
     let commit = head.store.make_commit(tree, &[head.commit, base], &message)?;
     match head.store.push(&pull.endpoint(&facts.head)?, &facts.head.name, Some(head.commit), commit) {
         Err(error) if facts.from_fork => Ok(Some(Reason::CannotPush(error.cause))),
-        pushed => pushed.map(|_| None),
+        pushed => {
+            machine.pushed(Timestamp::now());
+            pushed.map(|_| None)
+        }
     }
 }
 
@@ -72,7 +78,8 @@ pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: 
         // An error may come after the merge has gone through, so look again either way.
         Ok(Merge::Refused(cause)) | Err(Error { cause, .. }) => {
             pull.events().warn(format!("the merge was not confirmed: {cause}"));
-            std::thread::sleep(std::time::Duration::from_secs(1));
+            machine.refused(cause);
+            std::thread::sleep(config.wait.poll);
         }
     }
     Ok(None)

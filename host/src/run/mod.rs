@@ -5,6 +5,7 @@
 mod ci;
 mod create;
 mod escalate;
+mod log_paths;
 mod machine;
 mod merge;
 mod sight;
@@ -21,10 +22,11 @@ use sight::Sight;
 pub use trigger::{on_review, read_event};
 use watch::Watch;
 
-use crate::config::OnTimeout;
+use crate::config::{Delivery, OnTimeout};
+use crate::deliver::Past;
 use crate::fix::{self, Fixed};
 use crate::git::Head;
-use crate::model::{BranchRules, Finding, Outcome, Severity, Snapshot};
+use crate::model::{Finding, Outcome, PullState, Severity, Snapshot};
 use crate::notify::{self, Notice};
 use crate::pull::PullRequest;
 use crate::round::{Mode, Options};
@@ -74,7 +76,6 @@ struct View {
 struct Run<'a> {
     pull: &'a PullRequest,
     options: &'a RunOptions,
-    rules: BranchRules,
     rounds: Vec<Fixed>,
 }
 
@@ -100,11 +101,10 @@ impl<'a> Run<'a> {
         let facts = snapshot.pull.clone();
         let ending = match facts.state {
             _ if !pull.session.config.enabled => Ending::Declined("the configuration says enabled = false".into()),
-            crate::model::PullState::Merged => Ending::Merged,
-            crate::model::PullState::Closed => Ending::Closed,
-            crate::model::PullState::Open => {
-                let mut run =
-                    Self { pull, options, rules: pull.forge.branch_rules(&facts.base.name)?, rounds: Vec::new() };
+            PullState::Merged => Ending::Merged,
+            PullState::Closed => Ending::Closed,
+            PullState::Open => {
+                let mut run = Self { pull, options, rounds: Vec::new() };
 
                 let ended = work(&mut run, snapshot);
                 if let (Err(error), true) = (&ended, run.writes()) {
@@ -118,8 +118,7 @@ impl<'a> Run<'a> {
     }
 
     fn writes(&self) -> bool {
-        self.options.round.mode == Mode::Deliver
-            && self.pull.session.config.fix.deliver != crate::config::Delivery::Local
+        self.options.round.mode == Mode::Deliver && self.pull.session.config.fix.deliver != Delivery::Local
     }
 
     fn drive(&mut self) -> Result<(Ending, Option<View>)> {
@@ -135,17 +134,18 @@ impl<'a> Run<'a> {
             {
                 return Ok((Ending::Declined(why), Some(view)));
             }
-            let sight = Sight::new(pull, &view);
-            let action = loop {
-                let now = Timestamp::now();
-                match machine.next(&sight, now) {
-                    Action::Wait { on, until } if watch.wait(&on, until, machine.age_of_head(now))? => break None,
-                    Action::Wait { .. } => {}
-                    action => break Some(action),
-                }
+            let now = Timestamp::now();
+            let ending = match machine.next(&Sight::new(pull, &view), now) {
+                // Even a wait that saw no change is followed by a reading, as polls do not see everything.
+                Action::Wait { on, until } => watch.wait(&on, until, machine.age_of_head(now)).map(|()| None)?,
+                action => self.act(action, &mut machine, &mut view)?,
             };
-            match action.map(|action| self.act(action, &mut machine, &mut view)).transpose()?.flatten() {
-                Some(Ending::Escalated(reason)) => return self.escalate(reason),
+            match ending {
+                Some(Ending::Escalated(reason)) => {
+                    if let Some(ended) = self.escalate(reason, &view)? {
+                        return Ok(ended);
+                    }
+                }
                 Some(ending) => return Ok((ending, Some(view))),
                 None => {}
             }
@@ -155,18 +155,20 @@ impl<'a> Run<'a> {
     /// Reads the pull request, and first finishes what a stopped run or a person's push has left to do.
     fn look(&self, snapshot: Snapshot) -> Result<View> {
         let pull = self.pull;
-        let (mut exam, head) = pull.examine_code(snapshot, Vec::new())?;
-        let is_open = exam.snapshot.pull.state == crate::model::PullState::Open;
+        let (mut exam, mut head) = pull.examine_code(snapshot, Vec::new())?;
+        let is_open = exam.snapshot.pull.state == PullState::Open;
         if self.writes()
             && is_open
             && (fix::catch_up(pull, &mut exam, &head)? | escalate::stand_down(pull, &mut exam, &head, false)?)
         {
-            exam = pull.examine(Snapshot { pull: exam.snapshot.pull, ..pull.snapshot()? }, Vec::new())?;
+            // Resolved threads can change what the forge says of merging.
+            (exam, head) = pull.examine_code(pull.snapshot()?, Vec::new())?;
         }
-        let mut status = status::assess(pull, exam, &self.rules)?;
+        let rules = pull.forge.branch_rules(&exam.snapshot.pull.base.name)?;
+        let mut status = status::assess(pull, exam, &rules)?;
         let failures = ci::read(pull, &status, &head)?;
         if !failures.findings.is_empty() {
-            status = status::assess(pull, pull.examine(status.exam.snapshot, failures.findings.clone())?, &self.rules)?;
+            status = status::assess(pull, pull.examine(status.exam.snapshot, failures.findings.clone())?, &rules)?;
         }
         Ok(View { status, head, failures })
     }
@@ -190,10 +192,7 @@ impl<'a> Run<'a> {
                 }
                 fixed.and_then(|fixed| self.after_round(fixed))
             }
-            Action::Update => merge::update(pull, view)?.map(Ending::Escalated).or_else(|| {
-                machine.pushed(Timestamp::now());
-                None
-            }),
+            Action::Update => merge::update(pull, machine, view)?.map(Ending::Escalated),
             Action::Ready | Action::Merge => merge::finish(self, action == Action::Merge, machine, view)?,
             Action::Escalate(Reason::Conflict(_)) => Some(Ending::Escalated(merge::conflict(pull, view)?)),
             Action::Escalate(reason) => Some(Ending::Escalated(reason)),
@@ -237,8 +236,14 @@ impl<'a> Run<'a> {
         ending
     }
 
-    fn escalate(&self, reason: Reason) -> Result<(Ending, Option<View>)> {
+    /// `None` if a person has pushed, closed or merged since the view that was `judged`.
+    fn escalate(&self, reason: Reason, judged: &View) -> Result<Option<(Ending, Option<View>)>> {
         let mut view = self.look(self.pull.snapshot()?)?;
+        let is_overtaken = view.status.exam.snapshot.pull.state != PullState::Open
+            || Past::of(&view.head).persons_commit != Past::of(&judged.head).persons_commit;
+        if is_overtaken && reason != Reason::OutOfTime {
+            return Ok(None);
+        }
         if self.writes() {
             let gates = self
                 .rounds
@@ -248,6 +253,6 @@ impl<'a> Run<'a> {
             let outputs: Vec<_> = gates.chain(&view.failures.logs).cloned().collect();
             escalate::escalate(self.pull, &mut view, &reason, &outputs)?;
         }
-        Ok((Ending::Escalated(reason), Some(view)))
+        Ok(Some((Ending::Escalated(reason), Some(view))))
     }
 }

@@ -6,7 +6,7 @@ use super::escalate::{self, LABEL};
 use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
 use crate::deliver::Past;
 use crate::environment::Environment;
-use crate::model::{CommentKind, Snapshot, Verdict};
+use crate::model::{CI_BOT, CommentKind, Finding, Outcome, Snapshot, Verdict};
 use crate::parse::Claims;
 use crate::pull::PullRequest;
 use crate::round::Options;
@@ -54,15 +54,18 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
             Err(why) => return Ok((Ending::Declined(why), None)),
         };
         let view = run.look(snapshot)?;
-        let is_blocking = |finding: &crate::model::Finding| {
-            let is_skipped_thread = finding.outcome == crate::model::Outcome::Skipped
-                && finding.sources.iter().any(|source| source.is_inline);
-            finding.outcome.remains() || requests_changes && is_skipped_thread
+        let is_blocking = |finding: &&Finding| {
+            let is_skipped_thread =
+                finding.outcome == Outcome::Skipped && finding.sources.iter().any(|source| source.is_inline);
+            finding.bot() != CI_BOT && (finding.outcome.remains() || requests_changes && is_skipped_thread)
         };
-        let why_not = match view.status.exam.findings.iter().any(is_blocking) {
+        let (offered, wanted): (Vec<_>, Vec<_>) =
+            view.status.exam.findings.iter().filter(is_blocking).partition(|f| f.outcome == Outcome::Proposed);
+        let why_not = match (wanted.first(), offered.first()) {
             _ if escalate::is_labelled(&view.status.exam.snapshot) => format!("it is labelled {LABEL}"),
-            false => "no finding remains".into(),
-            true => return attempt(run, view, requests_changes),
+            (Some(_), _) => return attempt(run, view, requests_changes),
+            (None, Some(_)) => "a fix for each finding has been offered to the author".into(),
+            (None, None) => "no finding remains".into(),
         };
         Ok((Ending::Declined(why_not), Some(view)))
     })?;
@@ -96,15 +99,22 @@ fn screen(pull: &PullRequest, snapshot: &Snapshot, review_id: &str) -> Result<bo
 }
 
 fn attempt(run: &mut Run, mut view: View, all_threads: bool) -> Result<(Ending, Option<View>)> {
+    Ok(match one_round(run, &mut view, all_threads)? {
+        Ending::Escalated(reason) => run.escalate(reason, &view)?.unwrap_or((Ending::Unfinished, None)),
+        ending => (ending, None),
+    })
+}
+
+fn one_round(run: &mut Run, view: &mut View, all_threads: bool) -> Result<Ending> {
     let (pull, config, exam) = (run.pull, &run.pull.session.config, &mut view.status.exam);
     if let Some(finding) = sight::repeated(&exam.findings, &exam.ledger) {
-        return run.escalate(Reason::Repeated(finding.title.clone()));
+        return Ok(Ending::Escalated(Reason::Repeated(finding.title.clone())));
     } else if Past::of(&view.head).own.len() >= config.fix.max_rounds as usize {
-        return run.escalate(Reason::OutOfRounds);
+        return Ok(Ending::Escalated(Reason::OutOfRounds));
     }
     let attempts = exam.ledger.attempts.entry(exam.snapshot.pull.head.commit.clone()).or_default();
     if *attempts >= config.event.max_attempts {
-        return run.escalate(Reason::OutOfAttempts);
+        return Ok(Ending::Escalated(Reason::OutOfAttempts));
     }
     *attempts += 1;
     let is_last = *attempts == config.event.max_attempts;
@@ -115,10 +125,10 @@ fn attempt(run: &mut Run, mut view: View, all_threads: bool) -> Result<(Ending, 
 
     let fixed = fix::fix_pull(pull, pull.snapshot()?, &[], &Options { all_threads, ..run.options.round.clone() })?;
     let (is_complete, has_pushed) = (fixed.is_complete(), fixed.delivered.is_some());
-    match run.after_round(fixed) {
-        Some(Ending::Escalated(reason)) => run.escalate(reason),
-        None if is_last && !is_complete && !has_pushed => run.escalate(Reason::OutOfAttempts),
-        None if is_complete => Ok((Ending::Fixed, None)),
-        ending => Ok((ending.unwrap_or(Ending::Unfinished), None)),
-    }
+    Ok(match run.after_round(fixed) {
+        Some(ending) => ending,
+        None if is_complete => Ending::Fixed,
+        None if is_last && !has_pushed => Ending::Escalated(Reason::OutOfAttempts),
+        None => Ending::Unfinished,
+    })
 }

@@ -34,8 +34,8 @@ impl<'a> Watch<'a> {
         Ok(())
     }
 
-    /// True if something changed, and false if `until` came first.
-    pub fn wait(&mut self, on: &str, until: Timestamp, age: Duration) -> Result<bool> {
+    /// Returns once something has changed, and at `until` at the latest.
+    pub fn wait(&mut self, on: &str, until: Timestamp, age: Duration) -> Result<()> {
         if std::mem::replace(&mut self.announced, on.into()) != on {
             self.pull.events().stage(format!("Waiting for {on}"));
         }
@@ -45,7 +45,7 @@ impl<'a> Watch<'a> {
                 |time: Timestamp| Duration::try_from(time.duration_since(Timestamp::now())).unwrap_or_default();
             let is_free = self.last.as_ref().is_some_and(|last| last.is_free);
             let refill = self.last.as_ref().and_then(|last| last.quota).filter(|(left, _)| *left < RESERVE);
-            let pause = poll_interval(is_free, age + started.elapsed())
+            let pause = poll_interval(&self.pull.session.config.wait, is_free, age + started.elapsed())
                 .max(refill.map(|(_, at)| time_to(at)).unwrap_or_default());
             std::thread::sleep(pause.min(time_to(until)));
             match self.pull.forge.pulse(self.pull.number) {
@@ -60,7 +60,7 @@ impl<'a> Watch<'a> {
                 }
             }
             if self.is_current || Timestamp::now() >= until {
-                return Ok(self.is_current);
+                return Ok(());
             }
         }
     }

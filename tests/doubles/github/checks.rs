@@ -53,6 +53,7 @@ pub struct WorkflowRun {
     pub id: u64,
     pub commit: String,
     pub name: String,
+    pub event: &'static str,
     pub progress: Progress,
     pub at: Timestamp,
 }
@@ -102,7 +103,16 @@ impl State {
 
     pub fn workflow(&mut self, number: u64, name: &str, progress: &'static str) -> u64 {
         let ((id, at), commit) = (self.next_event(), self.pull(number).head.clone());
-        self.workflow_runs.push_mut(WorkflowRun { id, commit, name: name.into(), progress: Progress(progress), at }).id
+        self.workflow_runs
+            .push_mut(WorkflowRun {
+                id,
+                commit,
+                name: name.into(),
+                event: "pull_request",
+                progress: Progress(progress),
+                at,
+            })
+            .id
     }
 
     fn rules(&self, pull: &Pull) -> impl Iterator<Item = &Rules> {

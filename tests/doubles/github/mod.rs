@@ -9,6 +9,7 @@
 //! | `query`, `mutation resolveReviewThread` | GraphQL; a mutation goes by its first field |
 //! | `git refs for fetch`, `git fetch`, `git refs for push`, `git push` | git |
 
+mod app;
 mod checks;
 mod executor;
 mod graphql;
@@ -28,6 +29,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+pub use self::app::App;
 pub use self::logs::Annotation;
 pub use self::rest::error;
 pub use self::state::{Account, State};

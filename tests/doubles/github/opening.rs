@@ -18,7 +18,10 @@ pub(super) fn route(state: &mut State, caller: Account, path: &[&str], request: 
                 return Err(error(422, "Reviews may only be requested from collaborators other than the author."));
             }
             let teams = strings("team_reviewers").into_iter().map(|team| format!("acme/{team}"));
-            state.pull(number).reviewers.extend(strings("reviewers").into_iter().map(String::from).chain(teams));
+            let asked = &mut state.pull(number).reviewers;
+            let new =
+                strings("reviewers").into_iter().map(String::from).chain(teams).filter(|name| !asked.contains(name));
+            asked.extend(Vec::from_iter(new));
             Response::json(201, &render::listed_pull(state, &state.pulls[&number]))
         }
         ("POST" | "DELETE", ["issues", _, "labels", ..]) if !state.can_write(caller) => {

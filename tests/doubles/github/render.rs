@@ -149,7 +149,7 @@ pub(super) fn status(status: &Status) -> Value {
 pub(super) fn workflow_run(state: &State, run: &WorkflowRun) -> Value {
     let workflow: u32 = run.name.bytes().map(u32::from).sum();
     json!({
-        "id": run.id, "check_suite_id": run.id, "workflow_id": workflow, "name": run.name, "event": "pull_request",
+        "id": run.id, "check_suite_id": run.id, "workflow_id": workflow, "name": run.name, "event": run.event,
         "head_sha": run.commit, "status": run.progress.status(), "conclusion": run.progress.conclusion(),
         "html_url": format!("{}/actions/runs/{}", state.web_url(), run.id), "run_attempt": 1,
         "created_at": run.at, "run_started_at": run.at, "updated_at": run.at,

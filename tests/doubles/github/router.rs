@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Account, FORK, REPOSITORY, State, error, executor, graphql, paging, rest};
+use super::{Account, FORK, REPOSITORY, State, app, error, executor, graphql, paging, rest};
 use crate::doubles::double::Service;
 use crate::doubles::http::{Request, Response};
 use crate::doubles::smart_http;
@@ -25,11 +25,13 @@ impl Service for State {
     }
 
     fn caller(&self, request: &Request) -> Result<Account, Response> {
-        caller(self, &target(self, request), request)
+        app::caller(self, &self.route(request), request)
+            .unwrap_or_else(|| caller(self, &target(self, request), request))
     }
 
     fn answer(&mut self, caller: Account, request: &Request) -> Response {
-        answer(self, caller, &target(self, request), request)
+        let route = self.route(request);
+        app::answer(self, &route).unwrap_or_else(|| answer(self, caller, &target(self, request), request))
     }
 }
 

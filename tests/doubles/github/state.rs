@@ -8,7 +8,7 @@ use super::checks::{CheckRun, Rules, Status, WorkflowRun};
 use super::logs::Storage;
 use super::pull::Pull;
 use super::quota::Quota;
-use super::{Layout, Origin, REPOSITORY};
+use super::{App, Layout, Origin, REPOSITORY};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Account {
@@ -41,6 +41,7 @@ impl Account {
 pub struct State {
     pub origin: Origin,
     pub tokens: BTreeMap<String, Account>,
+    pub app: Option<App>,
     pub writers: Vec<Account>,
     pub pulls: BTreeMap<u64, Pull>,
     pub check_runs: Vec<CheckRun>,
@@ -65,6 +66,7 @@ impl State {
         Self {
             origin,
             tokens: BTreeMap::new(),
+            app: None,
             writers: vec![Account::AUTHOR, Account::MAINTAINER, Account::ACTIONS],
             pulls: BTreeMap::new(),
             check_runs: Vec::new(),

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use anstream::adapter::strip_str;
 use prmend::forge::Forge;
 use prmend::model::short_commit;
 use prmend::pull::{self, PullRequest};
@@ -68,20 +69,15 @@ pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Ex
     setup.flags.extend(args.layers());
     let (number, ran) = match run::read_event(&setup.env)? {
         Ok(review) => {
-            let (pull, snapshot) = PullRequest::open(setup.clone(), None)?;
-            (
-                pull.number,
-                run::on_review(
-                    &pull,
-                    snapshot,
-                    &review,
-                    &RunOptions { round: args.options(), ..RunOptions::default() },
-                )?,
-            )
+            let (forge, number) = pull::connect(&setup, None)?;
+            let options = RunOptions { round: args.options(), ..RunOptions::default() };
+            let opened = PullRequest::on(setup.clone(), forge, number);
+            let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &review, &options));
+            (number, ran.inspect_err(|error| setup.events.fault(error.clone())))
         }
-        Err(why) => (0, Ran { ending: Ending::Declined(why), rounds: Vec::new(), status: None }),
+        Err(why) => (0, Ok(Ran { ending: Ending::Declined(why), rounds: Vec::new(), status: None })),
     };
-    show(&[(number, Ok(ran))], &setup, console)
+    show(&[(number, ran)], &setup, console)
 }
 
 /// A word for scripts, a sentence for people, and the exit.
@@ -123,7 +119,10 @@ fn show(results: &[(u64, Result<Ran>)], setup: &Setup, console: &Console) -> Res
         console.print(if results.is_empty() { "No pull request is open\n" } else { &report })?;
     }
     if let Some(path) = setup.env.get("GITHUB_STEP_SUMMARY") {
-        let summary = format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&report)));
+        let failed = results.iter().filter_map(|(number, ran)| Some((number, ran.as_ref().err()?)));
+        let errors: String = failed.map(|(number, error)| format!("Pull request {number}: {error}\n")).collect();
+        let summary =
+            format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&(strip_str(&report).to_string() + &errors))));
         let appended = std::fs::File::options()
             .create(true)
             .append(true)

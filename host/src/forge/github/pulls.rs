@@ -49,11 +49,15 @@ pub fn open(github: &GitHub, from: Option<(&str, &str)>) -> Result<Vec<PullSumma
 pub fn create(github: &GitHub, new: &NewPull) -> Result<()> {
     let head = format!("{}:{}", owner(&new.head_repository), new.head_branch);
     let body = json!({"title": new.title, "body": new.description, "head": head, "base": new.base_branch});
-    let created: Value = github.client.write_and_read(Method::POST, &github.url(&["pulls"]), &body)?;
-    if !new.reviewers.is_empty() {
-        let (teams, people): (Vec<_>, Vec<_>) = new.reviewers.iter().partition(|name| name.contains('/'));
+    let created: Listed = github.client.write_and_read(Method::POST, &github.url(&["pulls"]), &body)?;
+    request_reviewers(github, created.number, &new.reviewers)
+}
+
+pub fn request_reviewers(github: &GitHub, number: u64, reviewers: &[String]) -> Result<()> {
+    if !reviewers.is_empty() {
+        let (teams, people): (Vec<_>, Vec<_>) = reviewers.iter().partition(|name| name.contains('/'));
         let teams: Vec<_> = teams.iter().filter_map(|team| team.rsplit('/').next()).collect();
-        let url = github.url(&["pulls", &created["number"].to_string(), "requested_reviewers"]);
+        let url = github.url(&["pulls", &number.to_string(), "requested_reviewers"]);
         github.client.write(Method::POST, &url, &json!({"reviewers": people, "team_reviewers": teams}))?;
     }
     Ok(())

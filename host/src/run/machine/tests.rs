@@ -176,10 +176,20 @@ fn every_loop_ends() {
     let no_ci = Sight { checks: Checks::Absent, blockers: vec![BlockerKind::Checks], ..with_findings(0, &[1]) };
     assert_eq!(first(&no_ci), (Action::Escalate(Reason::PushStartsNoCi), 120));
     assert_eq!(first(&unreviewed(Progress::RateLimited(Some(99_999)))), (Action::Escalate(Reason::OutOfTime), 7200));
+}
 
+#[test]
+fn each_head_gets_three_tries_to_finish_while_time_is_left() {
     let config = Config::default();
-    let mut machine = Machine::new(&config, true, at(0));
-    assert_eq!((0..4).map(|_| machine.next(&ready(), at(0))).last(), Some(Action::Escalate(Reason::MergeRefused)));
+    for (wants_merge, finish) in [(true, Action::Merge), (false, Action::Ready)] {
+        let mut machine = Machine::new(&config, wants_merge, at(0));
+        let unsettled = Action::Escalate(Reason::Unsettled);
+        for head in ["b", "c"] {
+            let actions = [(); 4].map(|()| machine.next(&Sight { head: head.into(), ..ready() }, at(0)));
+            assert_eq!(actions, [finish.clone(), finish.clone(), finish.clone(), unsettled.clone()]);
+        }
+        assert_eq!(machine.next(&ready(), at(7200)), unsettled);
+    }
 }
 
 #[test]
@@ -189,7 +199,16 @@ fn a_branch_is_updated_once_its_findings_are_settled() {
 }
 
 #[test]
+fn a_blocker_that_may_only_be_late_gets_a_quiet_period() {
+    let gives_up_at = |kind| first(&Sight { blockers: vec![kind], ..ready() }).1;
+    assert_eq!(
+        [BlockerKind::Unknown, BlockerKind::ChangesRequested, BlockerKind::Draft].map(gives_up_at),
+        [120, 120, 0]
+    );
+}
+
+#[test]
 fn charged_polls_back_off_with_age() {
-    let seconds = |is_free, age| poll_interval(is_free, Duration::from_secs(age)).as_secs();
+    let seconds = |is_free, age| poll_interval(&WaitConfig::default(), is_free, Duration::from_secs(age)).as_secs();
     assert_eq!([seconds(true, 9999), seconds(false, 0), seconds(false, 300), seconds(false, 9999)], [3, 30, 60, 90]);
 }

@@ -54,18 +54,27 @@ pub fn read(github: &GitHub, commit: &str) -> Result<Vec<Check>> {
     let unreported = current.iter().filter(|run| Some(run.id) != own_run && has_more_to_tell(run, &check_runs));
     let statuses = latest(statuses, |status| status.id, |status| status.context.to_lowercase());
     let standing = standing(&check_runs, &workflows, &current);
-    Ok((standing.into_iter().map(|check| check.to_check(Some(check.id) == own_id)))
+    let to_check = |run: &CheckRun| {
+        let check = run.to_check(Some(run.id) == own_id);
+        // Such as our own job for a review: that it went well says nothing of the code.
+        let proves_nothing =
+            check.state == CheckState::Passed && run_of(run, &workflows).is_some_and(WorkflowRun::answers_review);
+        if proves_nothing { Check { state: CheckState::Neutral, ..check } } else { check }
+    };
+    Ok((standing.into_iter().map(to_check))
         .chain(unreported.map(|run| run.to_check()))
         .chain(statuses.into_iter().map(Check::from))
         .collect())
 }
 
+fn run_of<'a>(check: &CheckRun, workflows: &'a [WorkflowRun]) -> Option<&'a WorkflowRun> {
+    let suite = check.actions_suite()?;
+    workflows.iter().find(|run| run.check_suite_id == Some(suite))
+}
+
 /// The check runs that no later one replaces. Two workflows may each have a job of one name, and both count.
 fn standing<'a>(checks: &'a [CheckRun], workflows: &[WorkflowRun], current: &[&WorkflowRun]) -> Vec<&'a CheckRun> {
-    let run_of = |check: &CheckRun| {
-        let suite = check.actions_suite()?;
-        workflows.iter().find(|run| run.check_suite_id == Some(suite))
-    };
+    let run_of = |check: &CheckRun| run_of(check, workflows);
     let was_called_off = |check: &CheckRun| {
         check.progress.was_cancelled() && run_of(check).is_some_and(|run| current.iter().all(|now| now.id != run.id))
     };

@@ -126,6 +126,10 @@ impl WorkflowRun {
         (self.workflow_id, &self.event)
     }
 
+    pub fn answers_review(&self) -> bool {
+        self.event.starts_with("pull_request_review")
+    }
+
     pub fn to_check(&self) -> Check {
         Check {
             id: None,

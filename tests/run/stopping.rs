@@ -1,0 +1,64 @@
+use super::{merge, reviewed};
+use crate::doubles::github::{Account, WRITES};
+use crate::support::scene::{basket, reviews_head, wished};
+use crate::support::{BRANCH, CODERABBIT, FILE, Finding, PR, Project, assert_mentions, gate};
+
+#[test]
+fn a_bot_that_never_stops_complaining_is_given_two_rounds() {
+    let project = Project::unattended("").with_green_ci();
+    let mut lines = 1..;
+    project.github.on_each_head(move |state, number| {
+        reviews_head(state, number, "COMMENTED", &[(lines.next().unwrap(), 100)]);
+    });
+    merge(&project).run().escalates("no-progress");
+    assert_eq!(project.basket_at(BRANCH), basket(&[(1, 100), (2, 100)]));
+    assert!(project.needs_human() && !project.is_merged());
+    assert_mentions(&project.report(), &["a person is needed", "Make value 3 be 100", "Next step"]);
+
+    // A new process gets no new rounds, and repeats nothing.
+    let writes = project.github.calls(WRITES);
+    merge(&project).run().escalates("no-progress");
+    assert_eq!(project.github.calls(WRITES), writes);
+
+    project.push(&[("NOTES.md", "More\n")]);
+    merge(&project).env("PRMEND_FIX_MAX_ROUNDS", "1").run().escalates("rounds");
+    assert_eq!(project.subjects(BRANCH).len(), 5);
+}
+
+#[test]
+fn a_finding_that_appears_a_third_time_ends_it() {
+    let project = Project::unattended("").with_green_ci();
+    let mut values = 10..;
+    project.github.on_each_head(move |state, number| {
+        let finding = Finding::titled("The first value is off.").suggesting(&wished(1, values.next().unwrap()));
+        reviews_head(state, number, "COMMENTED", &[]);
+        state.comment(number, CODERABBIT, FILE, 1..=1, &finding.body());
+    });
+    assert_mentions(&merge(&project).run().escalates("repeated").detail(), &["The first value is off"]);
+    assert_eq!(project.basket_at(BRANCH), basket(&[(1, 11)]));
+}
+
+#[test]
+fn a_guardrail_on_a_critical_finding_ends_it_after_the_other_fixes() {
+    let project = Project::unattended("[guard]\nmax_lines = 2").with_green_ci().with_reviews(&[&[(1, 10)]]);
+    project.raise(5..=5, Finding::titled("Add more.").critical().suggesting("a = 1\nb = 2\nc = 3\nd = 4\n"));
+    assert_mentions(&merge(&project).run().escalates("guardrail").detail(), &["guard.max_lines"]);
+    assert_eq!(project.basket_at(BRANCH), basket(&[(1, 10)]));
+}
+
+#[test]
+fn a_fix_that_fails_is_reported_with_the_gates_output() {
+    let config = gate("! grep -rqs BROKEN src || { echo the total is wrong; exit 1; }") + "[bots]\nrequired = []";
+    let project = Project::configured(&config).with_green_ci();
+    project.suggest(1..=1, "BROKEN\n");
+    merge(&project).run().escalates("blocked");
+    assert_mentions(&project.report(), &["Remaining (1)", "the total is wrong"]);
+    assert_eq!(project.github.calls("git push"), []);
+}
+
+#[test]
+fn time_runs_out_while_waiting() {
+    let project = reviewed(&[]);
+    project.github.state().check(PR, Account::ACTIONS, "slow", "in_progress");
+    merge(&project).env("PRMEND_FIX_MAX_TIME", "100ms").run().escalates("time");
+}
