@@ -19,9 +19,13 @@ from_rustup() {
     $limit rustup target add $target && has_target rustc
 }
 
-from_conda() {
+conda_create() {
     conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-    "$conda" create --yes --quiet --prefix "$conda_rust" --override-channels --channel conda-forge --no-deps \
+    "$conda" create --yes --quiet --override-channels --channel conda-forge --prefix "$@"
+}
+
+from_conda() {
+    conda_create "$conda_rust" --no-deps \
         "rust=$conda_version" "rust-std-$target=$conda_version" \
         "rust-std-$(rustc --print host-tuple)=$conda_version" && has_target "$conda_rust/bin/rustc"
 }
@@ -34,13 +38,32 @@ setup() {
     }
 }
 
+lint_workflows() (
+    tools="$HOME/.cache/prmend-build/actionlint"
+    [ -x "$tools/bin/actionlint" ] || conda_create "$tools" actionlint=1.7.12 shellcheck || true
+    PATH="$tools/bin:$PATH"
+    command -v actionlint >/dev/null && command -v shellcheck >/dev/null || {
+        echo "error: install actionlint and shellcheck, or micromamba to fetch them, and run this again." >&2
+        exit 1
+    }
+    shellcheck action/*.sh || exit
+    # actionlint checks an action's metadata and inputs only where a workflow uses it by path.
+    copy=$(mktemp -d) || exit
+    trap 'rm -rf "$copy"' EXIT
+    mkdir -p "$copy/.git" "$copy/.github/workflows" && cp action.yml "$copy" || exit
+    for example in examples/ci/github-*.yml; do
+        sed 's|OWNER/prmend@.*|./|' "$example" >"$copy/.github/workflows/${example##*/}" || exit
+    done
+    cd "$copy" && actionlint
+)
+
 task=${1:-}
 [ $# -gt 0 ] && shift
 case $task in
     setup) setup ;;
     demo) setup && cargo run --locked -- demo "$@" ;;
     test) setup && tests/verifiers/install-tools && cargo test --locked --workspace "$@" ;;
-    lint) setup && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
+    lint) setup && lint_workflows && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
     install) setup && cargo install --locked --path host "$@" ;;
     *) echo "usage: ./x setup | demo | test | lint | install" >&2; exit 2 ;;
 esac

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod agent;
+mod action;
 mod cli;
 #[cfg(target_os = "linux")]
 mod confinement;
