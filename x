@@ -62,8 +62,8 @@ task=${1:-}
 case $task in
     setup) setup ;;
     demo) setup && cargo run --locked -- demo "$@" ;;
-    test) setup && tests/verifiers/install-tools && cargo test --locked --workspace "$@" ;;
     lint) setup && lint_workflows && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
+    test) setup && tests/verifiers/install-tools && tests/forges/gitea/install && cargo test --locked --workspace "$@" ;;
     install) setup && cargo install --locked --path host "$@" ;;
     *) echo "usage: ./x setup | demo | test | lint | install" >&2; exit 2 ;;
 esac

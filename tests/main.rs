@@ -11,7 +11,6 @@ mod doubles;
 mod event;
 mod findings;
 mod fix;
-#[allow(dead_code, unused_imports, unused_macros)]
 mod forges;
 mod models;
 mod review;

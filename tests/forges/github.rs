@@ -7,6 +7,8 @@ use super::driver::{Check, Driver, Lacks, Pull, State, Thread, Variables};
 use crate::doubles::github::{Account, GitHub, Layout, REPOSITORY};
 use crate::support::{CODERABBIT, TOKEN};
 
+super::contract!(start);
+
 fn start(folder: &Path) -> GitHub {
     let github = GitHub::start(folder, Layout::Enterprise);
     github.state().tokens.insert(TOKEN.into(), Account::MAINTAINER);
@@ -72,11 +74,7 @@ impl Driver for GitHub {
     }
 
     fn merge(&self, pull: u64) {
-        let mut state = self.state();
-        let pull = state.pull(pull);
-        pull.is_open = false;
-        let (base, head) = (pull.base.clone(), pull.head.clone());
-        state.origin.set_branch(&base, &head);
+        self.state().merge(pull, "merge", None);
     }
 
     fn pulls(&self) -> Vec<Pull> {
@@ -96,7 +94,11 @@ impl Driver for GitHub {
                 url: state.pull_url(pull.number),
                 branch: pull.branch.clone(),
                 base: pull.base.clone(),
-                state: if pull.is_open { State::Open } else { State::Closed },
+                state: match (&pull.merged, pull.is_open) {
+                    (Some(_), _) => State::Merged,
+                    (None, true) => State::Open,
+                    (None, false) => State::Closed,
+                },
                 labels: pull.labels.clone(),
                 conversation: ours.map(|comment| comment.body.clone()).collect(),
                 threads: threads.collect(),

@@ -5,7 +5,11 @@
 mod bitbucket;
 mod driver;
 mod finding;
+mod finishing;
+mod fixing;
+mod gitea;
 mod github;
+mod reading;
 mod scene;
 
 /// Makes every test of the contract for one forge. `$start` is a `fn(&Path) -> impl Driver`, given a folder to use.
@@ -13,6 +17,11 @@ macro_rules! contract {
     ($start:expr) => {
         $crate::forges::contract! { $start;
             finding: is_found_by_number_url_and_branch, is_found_by_the_ci_jobs_variables;
+            reading: needs_a_token_that_works, signs_in_to_git_with_the_token, lists_findings_across_pages,
+                reads_what_it_fetched_without_the_forge;
+            fixing: pushes_replies_resolves_and_reports_once, follows_lines_that_a_push_moved,
+                keeps_hostile_text_as_text, stacks_and_closes_the_finding_once_that_is_merged;
+            finishing: is_ready_only_once_checks_pass_on_the_head, runs_to_a_merge, escalates_and_stands_down;
         }
     };
     ($start:expr; $($module:ident: $($test:ident),+;)+) => {

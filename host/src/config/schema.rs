@@ -75,8 +75,9 @@ pub struct ForgeConfig {
 pub enum ForgeKind {
     GitHub,
     Bitbucket,
+    Gitea,
 }
-named!(ForgeKind { GitHub = "github", Bitbucket = "bitbucket" });
+named!(ForgeKind { GitHub = "github", Bitbucket = "bitbucket", Gitea = "gitea" });
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

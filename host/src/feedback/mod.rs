@@ -10,6 +10,6 @@ pub use merge::merge;
 pub use saved::{MAX_BYTES, parse_saved, to_saved};
 
 /// Browsers send comments with CRLF and bots with LF; parsers see only the latter.
-fn with_lf(text: String) -> String {
+pub(crate) fn with_lf(text: String) -> String {
     if memchr::memchr(b'\r', text.as_bytes()).is_some() { text.replace("\r\n", "\n") } else { text }
 }

@@ -17,7 +17,7 @@ pub(super) struct Adapter {
     pub open: fn(&Site, Surroundings) -> Result<Box<dyn Forge>>,
 }
 
-const ADAPTERS: &[Adapter] = &[super::bitbucket::ADAPTER];
+const ADAPTERS: &[Adapter] = &[super::bitbucket::ADAPTER, super::gitea::ADAPTER];
 
 /// Everything that may tell which repository is meant, and who we are there.
 #[derive(Clone, Copy)]

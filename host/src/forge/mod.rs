@@ -1,14 +1,15 @@
 //! The boundary with forges. An adapter only translates: it decides nothing.
 
+mod actions;
 mod bitbucket;
 mod branch;
 mod client;
-#[allow(dead_code)]
 mod connect;
+mod contents;
+mod gitea;
 mod github;
 mod parallel;
 mod remote;
-#[allow(dead_code)]
 mod site;
 #[cfg(test)]
 mod stub_server;

@@ -54,6 +54,20 @@ impl Client {
         Ok(all)
     }
 
+    /// Every item of a list whose pages are numbered and not linked. The server may set their size as it likes.
+    pub fn list_until_empty<P: DeserializeOwned, T>(&self, url: &Url, items: fn(P) -> Vec<T>) -> Result<Vec<T>, Fault> {
+        let (size_key, size) = self.dialect.page_size;
+        let (sized, mut all) = (with_parameter(url, size_key, size), Vec::new());
+        for number in 1..=MAX_PAGES {
+            let page = items(self.get(&with_parameter(&sized, "page", number))?);
+            if page.is_empty() {
+                return Ok(all);
+            }
+            all.extend(page);
+        }
+        Err(self.unexpected(url, &format!("has more than {MAX_PAGES} pages")))
+    }
+
     fn page<P: DeserializeOwned, T>(&self, url: &Url, items: fn(P) -> Vec<T>) -> Result<Page<T>, Fault> {
         let answer = self.read(url)?;
         let items = items(self.decode(url, &answer)?);

@@ -1,15 +1,13 @@
 //! Finds the number of the pull request that is meant.
 
-use serde_json::Value;
-
 use super::GitHub;
 use super::locate::owner_and_name;
 use super::pulls::{self, Listed};
-use crate::environment::Environment;
+use crate::Result;
+use crate::forge::actions::{number_in_ref, pull_number_of_job, pushed_branch};
 use crate::forge::connect::{Selector, Surroundings, pull_number};
 use crate::forge::remote::Address;
 use crate::forge::{CloneInfo, LocalBranch, branch};
-use crate::{Error, Result};
 
 impl GitHub {
     pub fn connect(selector: Selector, around: Surroundings) -> Result<(Self, u64)> {
@@ -20,7 +18,7 @@ impl GitHub {
             }
             Selector::Number(number) => (None, Some(number), None),
             Selector::Branch(name) => (None, None, Some(name)),
-            Selector::Current => (None, number_of_job(around.env)?, None),
+            Selector::Current => (None, pull_number_of_job(around.env)?, None),
         };
         let github = Self::open(link, around)?;
         let number = number.map_or_else(|| github.number_of_branch(branch, around), Ok)?;
@@ -29,8 +27,7 @@ impl GitHub {
 
     fn number_of_branch(&self, named: Option<&str>, Surroundings { clone, env, .. }: Surroundings) -> Result<u64> {
         let current = clone.branch.as_ref().filter(|current| named.is_none_or(|name| name == current.name));
-        let pushed = || env.get("GITHUB_REF")?.strip_prefix("refs/heads/");
-        let Some(name) = named.or(current.map(|current| &*current.name)).or_else(pushed) else {
+        let Some(name) = named.or(current.map(|current| &*current.name)).or_else(|| pushed_branch(env)) else {
             return Err(branch::none_checked_out());
         };
         if let Some(number) = current.and_then(|current| number_in_ref(&current.upstream.as_ref()?.1)) {
@@ -77,25 +74,4 @@ fn tracked<'a>(branch: &'a LocalBranch, clone: &CloneInfo) -> Option<(String, &'
 
 fn owner(address: Address) -> Option<String> {
     owner_and_name(&address.path).map(|(owner, _)| owner.to_owned())
-}
-
-fn number_in_ref(reference: &str) -> Option<u64> {
-    pull_number(reference.strip_prefix("refs/pull/")?.split('/').next()?)
-}
-
-/// The pull request that this Actions job runs for.
-fn number_of_job(env: &Environment) -> Result<Option<u64>> {
-    let event = env.get("GITHUB_EVENT_PATH").map(read_event).transpose()?.unwrap_or_default();
-    let issue = Some(&event["issue"]).filter(|issue| issue["pull_request"].is_object());
-    let checked = ["workflow_run", "check_run", "check_suite"].into_iter().find_map(|key| {
-        event[key]["pull_requests"].as_array().filter(|pulls| pulls.len() == 1).and_then(|pulls| pulls.first())
-    });
-    let in_event = event.get("pull_request").or(issue).or(checked).and_then(|pull| pull["number"].as_u64());
-    Ok(in_event.or_else(|| number_in_ref(env.get("GITHUB_REF")?)))
-}
-
-fn read_event(path: &str) -> Result<Value> {
-    let event = std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
-    event
-        .map_err(|error| Error::usage(format!("could not read GITHUB_EVENT_PATH, {path}: {error}")).hint(Selector::HOW))
 }

@@ -2,7 +2,6 @@
 
 mod app;
 mod checks;
-mod contents;
 mod find;
 mod locate;
 mod merge;
@@ -30,7 +29,7 @@ use url::Url;
 use self::checks::OwnJob;
 use self::server::Server;
 use super::client::{Client, FaultKind, Tolerate};
-use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -99,7 +98,7 @@ impl Forge for GitHub {
     }
 
     fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        contents::read(self, path)
+        contents::read(&self.client, |parts| self.url(parts), path)
     }
 
     fn can_write(&self, account: &Account) -> Result<Option<bool>> {

@@ -1,11 +1,11 @@
-//! Reads one file of the default branch.
+//! Reads one file of the default branch, through the API that Gitea has in common with GitHub.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use url::Url;
 
-use super::GitHub;
-use crate::forge::client::{FaultKind, Tolerate};
+use super::client::{Client, FaultKind, Tolerate};
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -33,7 +33,8 @@ impl Blob {
     }
 }
 
-pub fn read(github: &GitHub, path: &str) -> Result<Option<Vec<u8>>> {
+/// `url_of` gives a URL under the repository.
+pub fn read(client: &Client, url_of: impl Fn(&[&str]) -> Url, path: &str) -> Result<Option<Vec<u8>>> {
     let not_a_file = || {
         Error::usage(format!("{path} is not a file of the default branch"))
             .hint("Name a plain file, by its path from the top of the repository")
@@ -41,17 +42,17 @@ pub fn read(github: &GitHub, path: &str) -> Result<Option<Vec<u8>>> {
     if path.split('/').any(|part| part == "..") {
         return Err(not_a_file());
     }
-    let url = github.url(&["contents", path]);
-    let (sha, blob) = match github.client.get(&url).tolerate(&[FaultKind::NotFound])? {
+    let url = url_of(&["contents", path]);
+    let (sha, blob) = match client.get(&url).tolerate(&[FaultKind::NotFound])? {
         None => return Ok(None),
         Some(Entry::Single { kind, sha, blob }) if kind == "file" => (sha, blob),
         Some(_) => return Err(not_a_file()),
     };
     let encoded = match blob.into_base64() {
         // Above 1 MB the contents API leaves the content out.
-        None => github.client.get::<Blob>(&github.url(&["git", "blobs", &sha]))?.into_base64(),
+        None => client.get::<Blob>(&url_of(&["git", "blobs", &sha]))?.into_base64(),
         small => small,
     };
     let bytes = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded.replace('\n', "")).ok());
-    Ok(Some(bytes.ok_or_else(|| github.client.unexpected(&url, "sent a file that is not in base64"))?))
+    Ok(Some(bytes.ok_or_else(|| client.unexpected(&url, "sent a file that is not in base64"))?))
 }
