@@ -10,6 +10,7 @@ mod fixing;
 mod gitea;
 mod github;
 mod reading;
+mod reviewing;
 mod scene;
 
 /// Makes every test of the contract for one forge. `$start` is a `fn(&Path) -> impl Driver`, given a folder to use.
@@ -22,6 +23,7 @@ macro_rules! contract {
             fixing: pushes_replies_resolves_and_reports_once, follows_lines_that_a_push_moved,
                 keeps_hostile_text_as_text, stacks_and_closes_the_finding_once_that_is_merged;
             finishing: is_ready_only_once_checks_pass_on_the_head, runs_to_a_merge, escalates_and_stands_down;
+            reviewing: posts_a_review_once_and_reads_back_its_lines;
         }
     };
     ($start:expr; $($module:ident: $($test:ident),+;)+) => {

@@ -3,6 +3,7 @@
 mod access;
 mod checks;
 mod locate;
+mod marks;
 mod pull;
 mod pulls;
 mod reviews;
@@ -26,7 +27,7 @@ use self::checks::OwnJob;
 pub use self::locate::ADAPTER;
 use super::client::{Client, Fault, FaultKind};
 use super::site::{self, Site};
-use super::{CheckReport, Forge, Merge, NewPull, PullSummary, Pulse, Reply, contents};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -108,6 +109,10 @@ impl Forge for Gitea {
     fn post_comment(&self, pull: &Pull, body: &str) -> Result<()> {
         let url = self.url_of("issues", pull.number, &["comments"]);
         Ok(self.client.write(Method::POST, &url, &json!({"body": body}))?)
+    }
+
+    fn post_review(&self, pull: &Pull, summary: &str, comments: &[InlineComment]) -> Result<()> {
+        threads::open(self, pull, summary, comments)
     }
 
     fn edit_comment(&self, _: &Pull, comment_id: &str, body: &str) -> Result<()> {

@@ -7,6 +7,7 @@ use ureq::http::Method;
 
 use super::Gitea;
 use super::access::{User, account};
+use super::marks::LINES_ABOVE;
 use crate::feedback::with_lf;
 use crate::forge::client::Fault;
 use crate::forge::parallel;
@@ -53,7 +54,7 @@ pub struct LineComment {
     pub original_position: u32,
     /// Only Forgejo has ranges.
     #[serde(default)]
-    extra_lines_count: u32,
+    pub extra_lines_count: u32,
     commit_id: String,
     /// It ends at the last commented line, and is empty for lines outside the diff.
     diff_hunk: String,
@@ -176,7 +177,8 @@ impl LineComment {
             true => last_new_line(&self.diff_hunk)?,
             false => self.position.max(self.original_position).checked_add(self.extra_lines_count)?,
         };
-        LineRange::new(last.checked_sub(self.extra_lines_count)?, last)
+        let above = LINES_ABOVE.read::<u32>(&self.note.body).unwrap_or(0).max(self.extra_lines_count);
+        LineRange::new(last.checked_sub(above)?, last)
     }
 }
 

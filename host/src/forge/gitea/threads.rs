@@ -10,17 +10,15 @@ use ureq::http::Method;
 
 use super::Gitea;
 use super::access::account;
+use super::marks::{LINES_ABOVE, THREAD};
 use super::reviews::{self, LineComment, Review};
 use crate::Result;
-use crate::forge::Reply;
 use crate::forge::client::{FaultKind, Tolerate};
+use crate::forge::{InlineComment, Reply};
 use crate::model::{Comment, CommentKind, Pull, Thread};
 
 /// What a server answers that is too old for an endpoint.
 const NO_SUCH_ENDPOINT: &[FaultKind] = &[FaultKind::NotFound, FaultKind::Refused];
-
-/// Around a comment's id, the last line of a reply that had to be sent as a review.
-const ANSWERS: (&str, &str) = ("\n\n<!-- prmend:thread ", " -->");
 
 /// One review's comments on one line, which Gitea shows and resolves together.
 struct Conversation<'a> {
@@ -37,7 +35,7 @@ pub fn translate(comments: &[(&Review, LineComment)], is_forgejo: bool) -> Vec<C
         let talk = conversations.entry(place).or_insert(Conversation { first: comment, has_begun: false });
         // A reply joins the review that it answers. All that its author says there before one is the review itself.
         talk.has_begun |= comment.note.user != talk.first.note.user;
-        let parent = answered_by_us(&comment.note.body).or(talk.has_begun.then_some(talk.first.note.id));
+        let parent = THREAD.read(&comment.note.body).or(talk.has_begun.then_some(talk.first.note.id));
         let resolver = comment.resolver.as_ref().or(talk.first.resolver.as_ref());
         translated.push(match parent {
             Some(parent) => Comment { parent: Some(parent.to_string()), ..comment.note.to_comment(CommentKind::Reply) },
@@ -57,9 +55,11 @@ pub fn translate(comments: &[(&Review, LineComment)], is_forgejo: bool) -> Vec<C
     translated
 }
 
-fn answered_by_us(body: &str) -> Option<u64> {
-    let (words, id) = body.strip_suffix(ANSWERS.1)?.rsplit_once(ANSWERS.0)?;
-    id.parse().ok().filter(|_| words.starts_with(crate::parse::OWN_MARKER))
+pub fn open(gitea: &Gitea, pull: &Pull, summary: &str, comments: &[InlineComment]) -> Result<()> {
+    reviews::refuse_over_draft(gitea, &reviews::list(gitea, pull.number)?)?;
+    let on_last_line = |InlineComment { path, lines, body }: &InlineComment| json!({"path": path, "new_position": lines.end, "body": LINES_ABOVE.add(body, lines.end - lines.start)});
+    let comments: Vec<_> = comments.iter().map(on_last_line).collect();
+    reviews::post(gitea, pull.number, &pull.head.commit, summary, &comments)
 }
 
 pub fn reply(gitea: &Gitea, pull: &Pull, replies: &[Reply]) -> Result<()> {
@@ -74,7 +74,7 @@ pub fn reply(gitea: &Gitea, pull: &Pull, replies: &[Reply]) -> Result<()> {
 
 /// Named so even through the endpoint: the account that replies may be the one that opened the thread.
 fn signed(reply: &Reply) -> Value {
-    json!({"body": format!("{}{}{}{}", reply.body.trim_end(), ANSWERS.0, reply.thread_id, ANSWERS.1)})
+    json!({"body": THREAD.add(&reply.body, &reply.thread_id)})
 }
 
 /// Comments on the same lines of the same commit, which Gitea's view of the diff shows as one thread.
@@ -89,7 +89,7 @@ fn reply_by_review(gitea: &Gitea, pull: &Pull, replies: &[Reply]) -> Result<()> 
         for reply in replies.iter().filter(|reply| reply.thread_id == first.note.id.to_string()) {
             let mut comment = signed(reply);
             comment["path"] = anchor.path.as_str().into();
-            comment[side] = anchor.original.map_or(first.position, |lines| lines.start).into();
+            comment[side] = anchor.original.map_or(first.position, |lines| lines.end - first.extra_lines_count).into();
             by_commit.entry(&review.commit_id).or_default().push(comment);
         }
     }
