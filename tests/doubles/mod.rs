@@ -3,6 +3,7 @@
 pub mod bitbucket;
 pub mod double;
 pub mod github;
+pub mod gitlab;
 pub mod hooks;
 pub mod http;
 pub mod model;

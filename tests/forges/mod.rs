@@ -11,6 +11,7 @@ mod gitea;
 mod github;
 mod reading;
 mod reviewing;
+mod gitlab;
 mod scene;
 
 /// Makes every test of the contract for one forge. `$start` is a `fn(&Path) -> impl Driver`, given a folder to use.

@@ -74,10 +74,11 @@ pub struct ForgeConfig {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ForgeKind {
     GitHub,
+    GitLab,
     Bitbucket,
     Gitea,
 }
-named!(ForgeKind { GitHub = "github", Bitbucket = "bitbucket", Gitea = "gitea" });
+named!(ForgeKind { GitHub = "github", GitLab = "gitlab", Bitbucket = "bitbucket", Gitea = "gitea" });
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

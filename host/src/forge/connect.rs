@@ -17,7 +17,7 @@ pub(super) struct Adapter {
     pub open: fn(&Site, Surroundings) -> Result<Box<dyn Forge>>,
 }
 
-const ADAPTERS: &[Adapter] = &[super::bitbucket::ADAPTER, super::gitea::ADAPTER];
+const ADAPTERS: &[Adapter] = &[super::gitlab::ADAPTER, super::bitbucket::ADAPTER, super::gitea::ADAPTER];
 
 /// Everything that may tell which repository is meant, and who we are there.
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ fn adapter_for(selector: &Selector, around: Surroundings) -> Option<&'static Ada
 impl<'a> Selector<'a> {
     fn parse(text: &'a str) -> Result<Self> {
         let text = text.trim();
-        let digits = text.strip_prefix('#').unwrap_or(text);
+        let digits = text.strip_prefix(['#', '!']).unwrap_or(text);
         if text.contains("://") {
             Address::parse(text).map(Self::Link).ok_or_else(Self::bad_link)
         } else if digits.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -8,6 +8,7 @@ mod connect;
 mod contents;
 mod gitea;
 mod github;
+mod gitlab;
 mod parallel;
 mod remote;
 mod site;

@@ -98,7 +98,7 @@ impl Finding {
                 is_inline,
                 thread: comment.thread.clone(),
                 url: comment.url.clone(),
-                commit: comment.commit.clone(),
+                commit: comment.commit.clone().or_else(|| comment.anchor.as_ref()?.current_commit.clone()),
                 created_at: comment.created_at,
                 updated_at: comment.updated_at,
                 addressed: parsed.addressed,
@@ -152,6 +152,11 @@ impl Finding {
     pub fn suggestion(&self) -> Option<&str> {
         let (first, others) = self.suggestions.split_first()?;
         others.iter().all(|other| other == first).then_some(first)
+    }
+
+    /// The commit that it was written about or, where the forge cannot tell, the one that it shows the lines in.
+    pub fn known_commit(&self) -> Option<&str> {
+        self.commit.as_deref().or_else(|| self.anchor.as_ref()?.current_commit.as_deref())
     }
 
     /// Higher is fixed first.

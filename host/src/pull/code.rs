@@ -76,7 +76,7 @@ impl PullRequest {
         // Without the base, no file counts as the pull request's, which only makes the guardrails stricter.
         let base_ref = format!("refs/heads/{}", pull.base.name);
         let base = fetch(&self.endpoint(&pull.base)?, &pull.base.commit, &base_ref, format!("base/{}", pull.number));
-        let commented: BTreeSet<_> = findings.iter().filter_map(|finding| finding.commit.as_deref()).collect();
+        let commented: BTreeSet<_> = findings.iter().filter_map(Finding::known_commit).collect();
         let lost = commented.into_iter().filter(|commit| store.commit(commit).is_none());
         for commit in lost.take(MAX_LOST_COMMITS).filter(|commit| by_id(commit).is_none()) {
             self.events().debug(format!("the commit {commit} is gone"));

@@ -30,7 +30,7 @@ impl Evidence<'_> {
             Some(fix) => fix.commit != self.head,
             None if self.is_proposed(finding) => true,
             None => {
-                let is_older = finding.commit.as_ref().is_some_and(|commit| commit != self.head);
+                let is_older = finding.known_commit().is_some_and(|commit| commit != self.head);
                 is_older && self.dismissal(finding).or_else(|| self.closure(finding)).is_none()
             }
         })

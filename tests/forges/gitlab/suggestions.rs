@@ -1,0 +1,86 @@
+//! A suggestion replaces the lines that its fence meant, wherever a push has put its note, or none.
+
+use std::ops::RangeInclusive;
+
+use super::{MR, scene};
+use crate::forges::scene::Scene;
+use crate::support::coderabbit::fence;
+use crate::support::{BRANCH, FILE, Finding, cases, values};
+
+fn suggest(scene: &Scene, lines: RangeInclusive<u32>, openers: &[&str]) -> u64 {
+    let with_fence = |finding: Finding, opener: &&str| finding.saying(&fence(opener, "fixed = 1\n"));
+    scene.forge.comment(MR, FILE, lines, &openers.iter().fold(Finding::titled("Mend it."), with_fence).body())
+}
+
+#[track_caller]
+fn assert_nothing_is_edited(scene: &Scene, note: u64) {
+    let before = scene.tip(BRANCH);
+    scene.on_pull("fix", &[]).exits(1).assert_left(note);
+    assert_eq!(scene.tip(BRANCH), before);
+}
+
+fn replaces(commented: RangeInclusive<u32>, opener: &str, replaced: RangeInclusive<u32>) {
+    let (scene, _) = scene();
+    let note = suggest(&scene, commented, &[opener]);
+    scene.on_pull("fix", &[]).exits(0).assert_outcomes(&[(note, "fixed")]);
+    let (above, below) = (values(1..=replaced.start() - 1), values(replaced.end() + 1..=9));
+    assert_eq!(scene.file_on(BRANCH), format!("{above}fixed = 1\n{below}"));
+}
+
+cases! { replaces;
+    a_fence_reaches_above_and_below: 5..=5, "suggestion:-2+1", 3..=6;
+    a_plain_fence_on_several_lines_replaces_the_last: 3..=5, "suggestion", 5..=5;
+}
+
+fn is_left(openers: &[&str]) {
+    let (scene, _) = scene();
+    assert_nothing_is_edited(&scene, suggest(&scene, 4..=5, openers));
+}
+
+cases! { is_left;
+    fences_that_disagree_are_left: &["suggestion", "suggestion:-2+0"];
+    a_fence_that_starts_above_the_file_is_left: &["suggestion:-5+0"];
+    a_fence_that_ends_below_the_file_is_left: &["suggestion:-0+5"];
+}
+
+#[test]
+fn a_moved_note_is_applied_where_its_lines_are_now() {
+    let (scene, _) = scene();
+    let note = suggest(&scene, 4..=5, &["suggestion:-1+0"]);
+    scene.push(FILE, &format!("a = 0\nb = 0\n{}", values(1..=9)));
+    scene.on_pull("fix", &[]).exits(0).assert_outcomes(&[(note, "fixed")]);
+    assert_eq!(scene.file_on(BRANCH), format!("a = 0\nb = 0\n{}fixed = 1\n{}", values(1..=3), values(6..=9)));
+}
+
+fn keeps_a_line_added_inside_the_range(is_old_release: bool) {
+    let (scene, gitlab) = scene();
+    gitlab.state().settings.is_old_release = is_old_release;
+    let note = suggest(&scene, 4..=5, &["suggestion:-1+0"]);
+    scene.push(FILE, &format!("{}kept = 0\n{}", values(1..=4), values(5..=9)));
+    assert_nothing_is_edited(&scene, note);
+}
+
+cases! { keeps_a_line_added_inside_the_range;
+    a_moved_suggestion_whose_old_text_differs_is_left: false;
+    a_moved_suggestion_with_no_old_text_is_left: true;
+}
+
+#[test]
+fn a_note_on_a_later_head_is_applied_without_its_old_text() {
+    let (scene, gitlab) = scene();
+    gitlab.state().settings.is_old_release = true;
+    scene.push("NOTES.md", "Notes\n");
+    let note = suggest(&scene, 5..=5, &["suggestion:-1+0"]);
+    scene.on_pull("fix", &[]).exits(0).assert_outcomes(&[(note, "fixed")]);
+    assert_eq!(scene.file_on(BRANCH), format!("{}fixed = 1\n{}", values(1..=3), values(6..=9)));
+}
+
+#[test]
+fn a_suggestion_that_the_author_took_after_a_push_is_addressed() {
+    let (scene, gitlab) = scene();
+    let note = suggest(&scene, 5..=5, &["suggestion"]);
+    scene.push(FILE, &format!("a = 0\n{}", values(1..=9)));
+    gitlab.state().follow_branches();
+    scene.push(FILE, &format!("a = 0\n{}fixed = 1\n{}", values(1..=4), values(6..=9)));
+    scene.on_pull("findings", &["--all"]).assert_outcomes(&[(note, "addressed")]);
+}
