@@ -6,10 +6,12 @@ use super::{Comment, Pull, REPOSITORY, State, User};
 
 pub(super) fn user(user: User) -> Value {
     let (kind, uuid) = (if user.is_app { "app_user" } else { "user" }, user.id.replace("712020:", "uuid-"));
-    json!({
-        "type": kind, "account_id": user.id, "uuid": format!("{{{uuid}}}"),
-        "nickname": user.nickname, "display_name": user.nickname,
-    })
+    let mut shown =
+        json!({ "type": kind, "account_id": user.id, "uuid": format!("{{{uuid}}}"), "display_name": user.nickname });
+    if !user.is_app {
+        shown["nickname"] = user.nickname.into();
+    }
+    shown
 }
 
 pub(super) fn repository(path: &str) -> Value {
@@ -24,7 +26,7 @@ pub(super) fn side(path: &str, branch: &str, commit: &str) -> Value {
 /// As lists give it, with no participants.
 pub(super) fn listed_pull(state: &State, pull: &Pull) -> Value {
     json!({
-        "type": "pullrequest", "id": pull.number, "title": pull.title, "description": pull.description,
+        "type": "pullrequest", "id": pull.number, "title": pull.title,
         "state": pull.state, "draft": pull.is_draft, "author": user(pull.author),
         "source": side(pull.source, &pull.branch, pull.head()),
         "destination": side(REPOSITORY, &pull.base, &state.origin.resolve(&pull.base).unwrap()),

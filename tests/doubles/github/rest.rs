@@ -97,10 +97,10 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
         ("GET", ["actions", "runs", id, "jobs"] | ["actions", "runs", id, "attempts", _, "jobs"]) => {
             let jobs = state.check_runs.iter().filter_map(|run| {
                 let (workflow, runner) = run.job.as_ref().filter(|job| job.0.to_string() == *id)?;
-                Some(render::merged(
-                    render::check_run(state, run),
-                    json!({ "run_id": workflow, "runner_name": runner }),
-                ))
+                let mut job = render::check_run(state, run);
+                job.as_object_mut()?
+                    .retain(|key, _| !["app", "check_suite", "details_url", "output"].contains(&&**key));
+                Some(render::merged(job, json!({ "run_id": workflow, "runner_name": runner })))
             });
             counted(request, "jobs", jobs.collect())
         }

@@ -47,7 +47,10 @@ pub fn resolve(bitbucket: &Bitbucket, pull: &Pull, id: &str) -> Result<()> {
 }
 
 pub fn create_pull(bitbucket: &Bitbucket, new: &NewPull) -> Result<()> {
-    let reviewer = |id: &String| if id.starts_with('{') { json!({"uuid": id}) } else { json!({"account_id": id}) };
+    let reviewer = |id: &String| {
+        let key = if id.starts_with('{') { "uuid" } else { "account_id" };
+        json!({"type": "user", key: id})
+    };
     let pull = json!({
         "title": text::head(&new.title, TITLE_LIMIT),
         "description": markers::write(&new.description, None),
