@@ -50,7 +50,7 @@ pub trait Forge: Send + Sync {
 
     fn post_comment(&self, pull: &Pull, body: &str) -> Result<()>;
 
-    /// Opens a thread for each comment, on the head that `pull` names. `summary` is for forges that need one.
+    /// Opens a thread for each comment, on the head that `pull` names. After an error, some may be open.
     fn post_review(&self, pull: &Pull, summary: &str, comments: &[InlineComment]) -> Result<()>;
 
     fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()>;

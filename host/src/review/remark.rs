@@ -82,9 +82,11 @@ impl Remark {
             ..wit::Finding::untitled(&self.text)
         };
         let comment = comment.cloned().unwrap_or_else(|| unposted(&self.id));
+        // We know which commit we read, which not every forge can tell.
+        let comment = Comment { commit: self.commit, ..comment };
         let mut finding = match comment.kind {
             CommentKind::Inline => Finding::new(BOT, &comment, "", wit::Finding { location: None, ..parsed }),
-            _ => Finding::new(BOT, &Comment { commit: self.commit, ..comment }, "", parsed),
+            _ => Finding::new(BOT, &comment, "", parsed),
         };
         finding.sources[0].id = self.id;
         finding

@@ -5,6 +5,7 @@ mod anchors;
 mod merging;
 mod pipelines;
 mod pulls;
+mod review;
 
 use std::ops::RangeInclusive;
 use std::path::Path;

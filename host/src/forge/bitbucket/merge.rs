@@ -41,7 +41,7 @@ pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Opt
     if let Some(title) = title {
         request["message"] = title.into();
     }
-    if !is_still_head(bitbucket, pull)? {
+    if !repository::is_tip(bitbucket, &pull.head)? {
         return Ok(Merge::Refused(format!("the branch {} has moved", pull.head.name)));
     }
     let task = bitbucket.client.start(&bitbucket.pull_url(pull.number, &["merge"]), &request);
@@ -55,11 +55,6 @@ pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Opt
         other => other?,
     }
     Ok(if is_merged(bitbucket, pull)? { Merge::Done } else { Merge::Queued })
-}
-
-pub fn is_still_head(bitbucket: &Bitbucket, Pull { head, .. }: &Pull) -> Result<bool> {
-    let Some(source) = &head.repository else { return Ok(false) };
-    Ok(repository::tip(bitbucket, &source.path, &head.name)?.as_ref() == Some(&head.commit))
 }
 
 fn await_task(bitbucket: &Bitbucket, task: &Url) -> Result<(), Fault> {

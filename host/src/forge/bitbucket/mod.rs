@@ -137,8 +137,9 @@ impl Forge for Bitbucket {
         write::post(self, pull, body, json!({}))
     }
 
+    /// There is no review to hold the summary.
     fn post_review(&self, pull: &Pull, _: &str, comments: &[InlineComment]) -> Result<()> {
-        comments.iter().try_for_each(|comment| write::inline(self, pull, comment))
+        write::post_inline(self, pull, comments)
     }
 
     fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()> {

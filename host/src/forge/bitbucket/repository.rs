@@ -32,8 +32,13 @@ pub fn located(bitbucket: &Bitbucket, path: &str) -> Repository {
     Repository { path: path.into(), clone_url: format!("{}.git", page(bitbucket, path)) }
 }
 
-/// Where a branch is now, if it exists. A pull request learns of a push only a moment later.
-pub fn tip(bitbucket: &Bitbucket, repository: &str, branch: &str) -> Result<Option<String>> {
+/// Whether a branch is still at its commit. This asks the branch, as a pull request learns of a push a moment later.
+pub fn is_tip(bitbucket: &Bitbucket, Branch { name, commit, repository }: &Branch) -> Result<bool> {
+    let Some(repository) = repository else { return Ok(false) };
+    Ok(tip(bitbucket, &repository.path, name)?.as_ref() == Some(commit))
+}
+
+fn tip(bitbucket: &Bitbucket, repository: &str, branch: &str) -> Result<Option<String>> {
     #[derive(Deserialize)]
     struct Reference {
         target: Commit,

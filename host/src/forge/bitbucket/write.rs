@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 use ureq::http::Method;
 
-use super::{Bitbucket, access, markers};
+use super::{Bitbucket, access, markers, repository};
 use crate::error::Context;
 use crate::forge::client::{FaultKind, Tolerate};
 use crate::forge::{InlineComment, NewPull, Reply};
 use crate::model::Pull;
-use crate::{Result, text};
+use crate::{Error, Result, text};
 
 const TITLE_LIMIT: usize = 255;
 
@@ -33,6 +33,20 @@ pub fn inline(bitbucket: &Bitbucket, pull: &Pull, InlineComment { path, lines, b
 pub fn reply(bitbucket: &Bitbucket, pull: &Pull, Reply { thread_id, body }: &Reply) -> Result<()> {
     let id: u64 = thread_id.parse().could_not(format!("reply in the thread {thread_id}"))?;
     post(bitbucket, pull, body, json!({"parent": {"id": id}}))
+}
+
+/// Bitbucket puts them on whatever the head is now.
+pub fn post_inline(bitbucket: &Bitbucket, pull: &Pull, comments: &[InlineComment]) -> Result<()> {
+    if !repository::is_tip(bitbucket, &pull.head)? {
+        return Err(Error::outside(format!("the branch {} has moved", pull.head.name)).hint("Run again"));
+    }
+    comments.iter().try_for_each(|InlineComment { path, lines, body }| {
+        let mut inline = json!({"path": path, "to": lines.end});
+        if lines.start < lines.end {
+            inline["start_to"] = lines.start.into();
+        }
+        post(bitbucket, pull, body, json!({"inline": inline}))
+    })
 }
 
 pub fn edit(bitbucket: &Bitbucket, pull: &Pull, id: &str, body: &str) -> Result<()> {
