@@ -115,6 +115,8 @@ pub enum Merge {
     Queued,
     /// The forge's reason: the head has moved, or a rule is not met.
     Refused(String),
+    /// The forge cannot pin a merge, and took this commit, which was pushed in the last moment.
+    Overtaken(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -73,6 +73,10 @@ pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: 
     pull.events().stage("Merging");
     match pull.forge.merge(&facts, config.merge.method, deliver::merge_title(config, &facts)?.as_deref()) {
         Ok(Merge::Done) => return Ok(Some(merged(pull, view))),
+        Ok(Merge::Overtaken(commit)) => {
+            return Err(Error::outside(format!("the forge merged {commit}, which was pushed after the last check"))
+                .hint("Review that commit, and revert it if need be."));
+        }
         Ok(Merge::Queued) => machine.queued(Timestamp::now()),
         Err(error) if error.kind == crate::error::ErrorKind::Usage => return Err(error),
         // An error may come after the merge has gone through, so look again either way.

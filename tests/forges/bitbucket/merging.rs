@@ -40,7 +40,7 @@ fn a_push_that_the_pull_request_has_yet_to_show_is_not_merged() {
 fn a_push_in_the_last_moment_is_reported() {
     let (scene, bitbucket) = scene();
     bitbucket.before(MERGE, 1, |state| drop(state.origin.push(BRANCH, "Slip in", &[(FILE, "unchecked\n")])));
-    let run = merge(&scene).run();
+    let run = merge(&scene).run().exits(3);
     assert_mentions(&run.stderr, &[&format!("merged {}, which was pushed after", &scene.tip(BRANCH)[..12])]);
 }
 

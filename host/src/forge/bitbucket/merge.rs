@@ -46,15 +46,12 @@ pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Opt
     }
     let task = bitbucket.client.start(&bitbucket.pull_url(pull.number, &["merge"]), &request);
     match task.and_then(|task| task.map_or(Ok(()), |task| await_task(bitbucket, &task))) {
+        Ok(()) => Ok(outcome(bitbucket, pull)?.unwrap_or(Merge::Queued)),
         // A conflict or an unmet merge check is a bad request here.
-        Err(fault) if matches!(fault.status, Some(400 | 409)) => return Ok(Merge::Refused(Error::from(fault).cause)),
-        // After 555, "timed out", it may have merged all the same.
-        Err(fault) if fault.status == Some(555) => {
-            return Ok(is_merged(bitbucket, pull)?.then_some(Merge::Done).ok_or(fault)?);
-        }
-        other => other?,
+        Err(fault) if matches!(fault.status, Some(400 | 409)) => Ok(Merge::Refused(Error::from(fault).cause)),
+        // After 555, "timed out", or with no answer, it may have merged all the same.
+        Err(fault) => Ok(outcome(bitbucket, pull)?.ok_or(fault)?),
     }
-    Ok(if is_merged(bitbucket, pull)? { Merge::Done } else { Merge::Queued })
 }
 
 fn await_task(bitbucket: &Bitbucket, task: &Url) -> Result<(), Fault> {
@@ -67,12 +64,10 @@ fn await_task(bitbucket: &Bitbucket, task: &Url) -> Result<(), Fault> {
     Ok(())
 }
 
-fn is_merged(bitbucket: &Bitbucket, pull: &Pull) -> Result<bool> {
+/// `None` until it is merged.
+fn outcome(bitbucket: &Bitbucket, pull: &Pull) -> Result<Option<Merge>> {
     let now = RawPull::read(bitbucket, pull.number)?;
-    let (is_merged, merged) = (now.state() == PullState::Merged, now.source.short_commit());
-    if is_merged && !same_commit(merged, &pull.head.commit) {
-        return Err(Error::outside(format!("Bitbucket merged {merged}, which was pushed after the last check"))
-            .hint("Review that commit, and revert it if need be"));
-    }
-    Ok(is_merged)
+    let merged = now.source.short_commit();
+    let outcome = if same_commit(merged, &pull.head.commit) { Merge::Done } else { Merge::Overtaken(merged.into()) };
+    Ok((now.state() == PullState::Merged).then_some(outcome))
 }
