@@ -10,6 +10,8 @@ export const KNOWN = {
   bitbucket: [
     // These work on every list, and are described once, in the API's introduction.
     /^GET .*: parameter (pagelen|q|sort|fields) is not declared$/,
+    // The cursor in the double's link to the next page. Such links are opaque.
+    /^GET .*: parameter ctx is not declared$/,
     // The specification's own examples have these, and its schemas do not.
     /: response .*\/inline\/(from|to) must be integer, not null$/,
     /: response .*\/inline\/outdated is not declared$/,
