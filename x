@@ -1,12 +1,11 @@
 #!/bin/sh
-# Builds, runs and tests prmend from a fresh clone: ./x setup | demo | test | lint | install
+# Builds, runs and tests prmend from a fresh clone.
 set -eu
 cd "$(dirname "$0")"
 
 target=wasm32-unknown-unknown
-# The host's build script looks here when its own compiler lacks the target.
-conda_rust="$HOME/.cache/prmend-build/rust"
-conda_version=1.96.0
+# The host's build script looks under here when its own compiler lacks the target.
+installed="$HOME/.cache/prmend-build"
 
 has_target() {
     [ -d "$("$1" --print target-libdir --target $target 2>/dev/null)" ]
@@ -15,55 +14,44 @@ has_target() {
 from_rustup() {
     command -v rustup >/dev/null || return 1
     # Behind a firewall that drops packets, rustup retries for many minutes.
-    limit=$(command -v timeout >/dev/null && echo "timeout 60" || true)
-    $limit rustup target add $target && has_target rustc
-}
-
-conda_create() {
-    conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
-    "$conda" create --yes --quiet --override-channels --channel conda-forge --prefix "$@"
+    if command -v timeout >/dev/null; then timeout 60 rustup target add $target; else rustup target add $target; fi
+    has_target rustc
 }
 
 from_conda() {
-    conda_create "$conda_rust" --no-deps \
-        "rust=$conda_version" "rust-std-$target=$conda_version" \
-        "rust-std-$(rustc --print host-tuple)=$conda_version" && has_target "$conda_rust/bin/rustc"
+    scripts/conda-prefix rust --no-deps rust=1.96.0 "rust-std-$target=1.96.0" \
+        "rust-std-$(rustc --print host-tuple)=1.96.0" >/dev/null && has_target "$installed/rust/bin/rustc"
 }
 
 setup() {
-    has_target rustc || has_target "$conda_rust/bin/rustc" || from_rustup || from_conda || {
+    has_target rustc || has_target "$installed/rust/bin/rustc" || from_rustup || from_conda || {
         echo "error: Rust's $target target came from neither rustup nor conda-forge." >&2
         echo "Install rustup (https://rustup.rs) or micromamba, and run this again." >&2
         exit 1
     }
 }
 
-lint_workflows() (
-    tools="$HOME/.cache/prmend-build/actionlint"
-    [ -x "$tools/bin/actionlint" ] || conda_create "$tools" actionlint=1.7.12 shellcheck || true
-    PATH="$tools/bin:$PATH"
-    command -v actionlint >/dev/null && command -v shellcheck >/dev/null || {
-        echo "error: install actionlint and shellcheck, or micromamba to fetch them, and run this again." >&2
-        exit 1
-    }
-    shellcheck action/*.sh || exit
-    # actionlint checks an action's metadata and inputs only where a workflow uses it by path.
-    copy=$(mktemp -d) || exit
-    trap 'rm -rf "$copy"' EXIT
-    mkdir -p "$copy/.git" "$copy/.github/workflows" && cp action.yml "$copy" || exit
-    for example in examples/ci/github-*.yml; do
-        sed 's|OWNER/prmend@.*|./|' "$example" >"$copy/.github/workflows/${example##*/}" || exit
-    done
-    cd "$copy" && actionlint
-)
+install_peers() {
+    [ -x "$installed/peers/bin/gtg" ] && return
+    "$installed/tools/bin/uv" venv --quiet --clear --python "$installed/tools/bin/python3" "$installed/peers"
+    "$installed/tools/bin/uv" pip install --quiet --python "$installed/peers/bin/python" \
+        review-bot-automator==2.0.2 gtg==0.10.0 pyyaml
+}
 
 task=${1:-}
 [ $# -gt 0 ] && shift
 case $task in
     setup) setup ;;
     demo) setup && cargo run --locked -- demo "$@" ;;
-    lint) setup && lint_workflows && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
-    test) setup && tests/verifiers/install-tools && tests/forges/gitea/install && cargo test --locked --workspace "$@" ;;
     install) setup && cargo install --locked --path host "$@" ;;
-    *) echo "usage: ./x setup | demo | test | lint | install" >&2; exit 2 ;;
+    test) setup && scripts/install-tools && cargo test --locked --workspace "$@" ;;
+    lint) setup && scripts/lint && cargo fmt --all --check && cargo clippy --locked --workspace --all-targets -- -D warnings ;;
+    bench) setup && scripts/install-tools && install_peers && cargo bench --locked --bench peers -- "$@" ;;
+    docs)
+        setup && cargo build --locked
+        target/debug/prmend generate commands >docs/commands.md
+        target/debug/prmend generate settings >docs/settings.md
+        target/debug/prmend generate schema >docs/prmend.schema.json
+        ;;
+    *) echo "usage: ./x setup | demo | install | test | lint | bench | docs" >&2; exit 2 ;;
 esac

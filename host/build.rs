@@ -8,7 +8,10 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-const TARGET: &str = "wasm32-unknown-unknown";
+#[path = "src/authoring/toolchain.rs"]
+mod toolchain;
+
+use toolchain::TARGET;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -29,6 +32,7 @@ fn run() -> Result<()> {
     // OUT_DIR is <target>/<profile>/build/<unit>/out. Debug, release and lint builds share one set of plugins.
     let target_dir = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target folder")?.join("plugins");
     compile(&root, &target_dir)?;
+    embed_sdk(&root, &out)?;
 
     let mut table = String::from("&[\n");
     for kind in folders(&root.join("plugins"))? {
@@ -50,12 +54,17 @@ fn run() -> Result<()> {
 }
 
 fn compile(root: &Path, target_dir: &Path) -> Result<()> {
+    let rustc = toolchain::wasm_rustc().ok_or(format!(
+        "the bundled plugins need Rust's {TARGET} target.\n\
+         Run `./x setup`, which gets it from rustup or conda-forge, or `rustup target add {TARGET}`."
+    ))?;
+    println!("cargo::rustc-env=PLUGIN_RUSTC={}", rustc.display());
     let status = Command::new(env::var("CARGO")?)
-        .args(["build", "--locked", "--workspace", "--exclude", "prmend", "--profile", "plugin", "--target", TARGET])
+        .args(["build", "--locked", "--package", "prmend-*", "--profile", "plugin", "--target", TARGET])
         .arg("--target-dir")
         .arg(target_dir)
         .current_dir(root)
-        .env("RUSTC", wasm_rustc()?)
+        .env("RUSTC", rustc)
         .env("CARGO_ENCODED_RUSTFLAGS", "-Ctarget-feature=+simd128")
         // Under `cargo clippy` this names a driver that belongs to the host's toolchain.
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
@@ -63,22 +72,20 @@ fn compile(root: &Path, target_dir: &Path) -> Result<()> {
     status.success().then_some(()).ok_or_else(|| "the bundled plugins did not compile; see above".into())
 }
 
-/// The first compiler that has the wasm target: the one named, the host's, or the one `./x` installs.
-fn wasm_rustc() -> Result<PathBuf> {
-    let installed = env::home_dir().map(|home| home.join(".cache/prmend-build/rust/bin/rustc"));
-    let candidates = [env::var_os("PRMEND_WASM_RUSTC"), env::var_os("RUSTC")].map(|path| path.map(PathBuf::from));
-    candidates.into_iter().chain([installed]).flatten().find(|rustc| has_target(rustc)).ok_or_else(|| {
-        format!(
-            "the bundled plugins need Rust's {TARGET} target.\n\
-             Run `./x setup`, which gets it from rustup or conda-forge, or `rustup target add {TARGET}`."
-        )
-        .into()
-    })
-}
-
-fn has_target(rustc: &Path) -> bool {
-    let libdir = Command::new(rustc).args(["--print", "target-libdir", "--target", TARGET]).output();
-    libdir.is_ok_and(|libdir| Path::new(String::from_utf8_lossy(&libdir.stdout).trim()).is_dir())
+/// Writes the table of the SDK's files, for `prmend plugin new`.
+fn embed_sdk(root: &Path, out: &Path) -> Result<()> {
+    let mut table = String::from("&[\n");
+    for (source, name) in [("sdk/Cargo.toml", "Cargo.toml"), ("sdk/src", "src"), ("wit", "wit")] {
+        let source = root.join(source);
+        for entry in walkdir::WalkDir::new(&source).sort_by_file_name() {
+            let path = entry?.into_path();
+            let place: PathBuf = Path::new(name).join(path.strip_prefix(&source)?).components().collect();
+            if path.is_file() {
+                writeln!(table, "({place:?}, include_str!({path:?})),")?;
+            }
+        }
+    }
+    Ok(fs::write(out.join("sdk.rs"), table + "]")?)
 }
 
 fn folders(parent: &Path) -> Result<Vec<PathBuf>> {

@@ -113,7 +113,10 @@ fn a_preset_starts_its_program(name: &str, finds_prompt: &str) {
     let project = Project::basket();
     raise(&project, 2);
     project.machine.write_script(&format!("bin/{name}"), &format!("{CHANGE}; {finds_prompt} && change '= 2' '= 20'"));
-    project.assert_pushed(&project.on_pull("fix").args(&["--agent", name]).run().exits(0), &[(FILE, mended(&[2]))]);
+    project.assert_pushed(
+        &project.on_pull("fix").env("PRMEND_AGENT_PRESET", name).run().exits(0),
+        &[(FILE, mended(&[2]))],
+    );
 }
 
 cases! { a_preset_starts_its_program;
@@ -128,6 +131,6 @@ fn the_token_in_a_login_file_is_refused_in_the_diff() {
     let finding = raise(&project, 2);
     project.machine.write("home/.codex/auth.json", json!({"tokens": {"access_token": LOGIN}}).to_string());
     project.machine.write_script("bin/codex", &format!(r#"{CHANGE}; change '= 2' "= $(cat ~/.codex/auth.json)""#));
-    let run = project.on_pull("fix").args(&["--agent", "codex"]).run().exits(1);
+    let run = project.on_pull("fix").env("PRMEND_AGENT_PRESET", "codex").run().exits(1);
     assert_mentions(&run.field(finding, "reason"), &["secret"]);
 }

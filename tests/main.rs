@@ -2,20 +2,23 @@
 
 #![cfg(unix)]
 
-mod agent;
 mod action;
+mod agent;
 mod cli;
 #[cfg(target_os = "linux")]
 mod confinement;
 mod doubles;
 mod event;
 mod findings;
+mod first_use;
 mod fix;
 mod forges;
 mod models;
+mod plugins;
 mod review;
 mod run;
 mod stacked;
 mod status;
 mod support;
+mod tasks;
 mod verifiers;

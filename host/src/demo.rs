@@ -29,7 +29,7 @@ pub fn make_project(setup: Setup) -> Result<Setup> {
         folder,
         config_file: None,
         env: setup.env.iter().filter(|(name, _)| !name.starts_with("PRMEND_")).collect(),
-        folders: Folders { config: parent.join("config"), cache: parent.join("cache") },
+        folders: Folders { config: parent.join("config"), cache: parent.join("cache"), state: parent.join("state") },
         ..setup
     })
 }

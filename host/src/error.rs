@@ -10,6 +10,8 @@ pub enum ErrorKind {
     Usage,
     /// A forge, git, a model, a plugin or the machine let us down.
     Outside,
+    /// Nothing is broken, and a person must act first.
+    Blocked,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

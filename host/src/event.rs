@@ -47,6 +47,13 @@ impl Events {
         })
     }
 
+    pub fn without_faults(&self) -> Self {
+        let all = self.clone();
+        Self::to(move |event| {
+            all.emit(if let Event::Fault(fault) = event { Event::Debug(fault.to_string()) } else { event })
+        })
+    }
+
     pub fn emit(&self, event: Event) {
         (self.0)(event);
     }

@@ -13,13 +13,19 @@ pub struct Folders {
     pub config: PathBuf,
     /// Safe to delete while prmend is not running.
     pub cache: PathBuf,
+    pub state: PathBuf,
 }
 
 impl Folders {
     pub fn of_user() -> Result<Self> {
         let base = etcetera::choose_base_strategy()
             .map_err(|_| Error::usage("there is no home folder").hint("Set the HOME variable."))?;
-        Ok(Self { config: base.config_dir().join("prmend"), cache: base.cache_dir().join("prmend") })
+        let own = |parent: PathBuf| parent.join("prmend");
+        Ok(Self {
+            config: own(base.config_dir()),
+            cache: own(base.cache_dir()),
+            state: own(base.state_dir().unwrap_or_else(|| base.data_dir())),
+        })
     }
 
     pub fn user_config(&self) -> PathBuf {
@@ -50,7 +56,8 @@ fn too_large(limit: u64) -> io::Error {
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    // Made as any other file is, so that a new one gets the usual permissions.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     file.write_all(bytes)?;
     if let Ok(replaced) = fs::metadata(path) {
         file.as_file().set_permissions(replaced.permissions())?;
@@ -58,10 +65,16 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|error| error.error)
 }
 
+/// Makes the file and its folder if need be.
+pub fn open_for_appending(path: &Path) -> io::Result<File> {
+    fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+    File::options().create(true).append(true).open(path)
+}
+
 /// Holds a lock on `path` until the file is dropped. `on_wait` runs if another process has it.
 pub fn lock(path: &Path, on_wait: impl FnOnce()) -> io::Result<File> {
     fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-    let file = File::options().create(true).append(true).read(true).open(path)?;
+    let file = File::options().create(true).write(true).truncate(false).open(path)?;
     if file.try_lock().is_err() {
         on_wait();
         file.lock()?;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::audit::{self, Effect};
 use crate::model::Pull;
 use crate::session::Session;
 use crate::{http, text};
@@ -32,6 +33,11 @@ pub fn send(session: &Session, pull: &Pull, notice: Notice, words: &str) {
         text::plain(&setup.secrets.scrub(words), 1000).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
     };
     let body = serde_json::json!({"text": format!("prmend: {}\n{} {}", safe(words), safe(&pull.title), pull.url)});
+    if let Err(error) =
+        audit::record(None, || Effect::Notice { sha256: crate::digest::sha256(body.to_string().as_bytes()) })
+    {
+        return setup.events.fault(error);
+    }
     let failure = match http::agent(TIMEOUT).post(url).content_type("application/json").send(body.to_string()) {
         Ok(reply) if reply.status().is_success() => return,
         Ok(reply) => format!("it answered {}", reply.status()),

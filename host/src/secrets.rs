@@ -23,11 +23,17 @@ static SECRET_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
         r"\bxox[abeprs]-[A-Za-z0-9-]{10,}",
         r"\b(?:npm|hf)_[A-Za-z0-9]{30,}",
         r"\beyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,}",
-        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\z)",
+        // A key that was cut short ends with its base64, so that code which only names the header stays.
+        r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?s:.*?)-----END [A-Z ]*PRIVATE KEY-----|(?:[^\n]*\n[^\n]*?[A-Za-z0-9+/=]{40,})+)",
         r#"(?P<before>://[^/:@\s]*:)[^/@\s]{4,}(?P<after>@)"#,
-        r#"(?P<name>(?i:password|passwd|secret|token|api_?key)["']? *[:=] *["'])[^"'\s]{8,}"#,
+        r#"(?P<name>NAME["']? *(?:: *&?[A-Za-z]+ *)?(?::=|[:=]) *["'])[^"'\s]{8,}"#,
+        // Unquoted, as in YAML and `.env`. A digit tells it from a name in code.
+        r"(?m)(?P<bare>NAME *[:=] *)(?:[A-Za-z+/_-]{7,}[0-9][A-Za-z0-9+/_=-]*|[A-Za-z+/_-]{0,6}[0-9][A-Za-z0-9+/_=-]{7,})(?R:$)",
+        r"(?P<scheme>\bBearer )[A-Za-z0-9._~+/=-]{20,}",
     ];
-    Regex::new(&shapes.join("|").replace(r"\b", r"(?-u:\b)")).expect("the patterns are fixed, and tested")
+    let name = r"(?i-u:password|passwd|secret|token|api_?key|(?:secret|private|access)[a-z_-]*key(?:_base)?)";
+    Regex::new(&shapes.join("|").replace("NAME", name).replace(r"\b", r"(?-u:\b)"))
+        .expect("the patterns are fixed, and tested")
 });
 
 /// The secrets that this run holds. Clones share one list.
@@ -57,7 +63,9 @@ impl Secrets {
 
     /// Also hides whatever looks like somebody's secret: for prompts, and for logs that we post.
     pub fn scrub(&self, text: &str) -> String {
-        SECRET_SHAPES.replace_all(&self.redact(text), format!("${{before}}${{name}}{REDACTED}${{after}}")).into_owned()
+        SECRET_SHAPES
+            .replace_all(&self.redact(text), format!("${{before}}${{name}}${{bare}}${{scheme}}{REDACTED}${{after}}"))
+            .into_owned()
     }
 
     pub fn found_in(&self, text: &str) -> bool {
@@ -86,8 +94,19 @@ mod tests {
         assert_eq!(scrub(&format!("ghs_12_{}.x-y end", "a".repeat(30))), "[redacted] end");
         assert_eq!(scrub("postgres://app:hunter22@db/x"), "postgres://app:[redacted]@db/x");
         assert_eq!(scrub(r#"API_KEY = "0123456789""#), r#"API_KEY = "[redacted]""#);
-        assert_eq!(scrub("a\n-----BEGIN RSA PRIVATE KEY-----\nMII\n"), "a\n[redacted]");
-        let code = "let token = next_token(task_with_a_rather_long_name);";
-        assert_eq!(scrub(code), code);
+        let cut_short = format!("a\n-----BEGIN RSA PRIVATE KEY-----\n{0}\n{0}\nb", "MIIE".repeat(16));
+        assert_eq!(scrub(&cut_short), "a\n[redacted]\nb");
+        for line in
+            ["SECRET_KEY: str = '@'", "password := \"@\"", "AWS_SECRET_ACCESS_KEY=@", "token: @\r\n", "Bearer @"]
+        {
+            assert_eq!(scrub(&line.replace('@', "wJalrXUtnFEMI/K7MDENG")), line.replace('@', REDACTED));
+        }
+        for code in [
+            "let token = next_token(task_with_a_rather_long_name);",
+            "token = current_token",
+            "if line == '-----BEGIN PRIVATE KEY-----':\n    read()",
+        ] {
+            assert_eq!(scrub(code), code);
+        }
     }
 }

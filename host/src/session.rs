@@ -11,6 +11,7 @@ use crate::event::Events;
 use crate::files::{self, Folders};
 use crate::git::{Head, Store, UserClone};
 use crate::plugin::{self, Plugins, Services};
+use crate::policy::Policy;
 use crate::secrets::Secrets;
 use crate::{Error, Result, llm};
 
@@ -31,6 +32,7 @@ pub struct Setup {
     pub flags: Vec<Layer>,
     pub env: Environment,
     pub folders: Folders,
+    pub policy: Policy,
     pub secrets: Secrets,
     pub events: Events,
     /// `None` where nobody is there to answer.
@@ -65,7 +67,7 @@ impl Setup {
     }
 
     /// A path from the repository's root, if the file or a link to it is inside the checkout.
-    fn in_checkout(&self, path: &Path) -> Option<String> {
+    pub fn in_checkout(&self, path: &Path) -> Option<String> {
         let root = self.clone.as_ref()?.root.canonicalize().ok()?;
         let path = self.folder.join(path);
         let inside = |folder: &Path| {
@@ -135,16 +137,21 @@ impl Session {
             })
         };
         let trials: Vec<_> = setup.trial_plugins.iter().map(|path| setup.folder.join(path)).collect();
-        let plugins = Plugins::new(&config, &trials, &read_plugin, &setup.folders.cache, &setup.events)?;
+        let plugins = Plugins::new(&config, &trials, &read_plugin, &setup)?;
         let own_files = setup.config_file.iter().filter_map(|path| setup.in_checkout(path)).collect();
         let model =
             llm::Client::from_config(&config.llm, &setup.env, &setup.secrets, &setup.folders.cache, &setup.events)?
                 .map(Arc::new);
+        model.iter().try_for_each(|_| llm::check_policy(&config.llm, &setup.policy))?;
         Ok(Self { setup, config, plugins, own_files, model, started: Instant::now() })
     }
 
-    pub fn has_model(&self) -> bool {
-        self.model.is_some()
+    pub fn model(&self) -> Option<&dyn plugin::Model> {
+        self.model.as_deref().map(|model| model as _)
+    }
+
+    pub fn age(&self) -> std::time::Duration {
+        self.started.elapsed()
     }
 
     pub fn is_out_of_tokens(&self) -> bool {
@@ -157,7 +164,7 @@ impl Session {
     }
 
     pub fn has_time_left(&self) -> bool {
-        self.started.elapsed() < self.config.fix.max_time
+        self.age() < self.config.fix.max_time
     }
 
     /// What fixers and reviewers may be granted while they work on `head`.
@@ -166,6 +173,7 @@ impl Session {
             workspace: Some(Arc::clone(head) as _),
             model: self.model.clone().map(|model| model as _),
             agent: None,
+            withheld: self.setup.policy.withheld(),
         }
     }
 

@@ -50,6 +50,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(lines.join("\n").replace(is_unsafe, ""))
 }
 
+/// Breaks what a CI runner would read as a command in a job's output.
+pub fn without_ci_commands(text: &str) -> Cow<'_, str> {
+    if !text.contains("::") && !text.contains("##") {
+        return Cow::Borrowed(text);
+    }
+    let line = |line: &str| {
+        let is_command = anstream::adapter::strip_str(line).to_string().trim_start().starts_with("::");
+        let line = if is_command { line.replacen("::", &format!(":{BREAK}:"), 1) } else { line.into() };
+        ["##[", "##vso["]
+            .into_iter()
+            .fold(line, |line, command| line.replace(command, &format!("#{BREAK}{}", &command[1..])))
+    };
+    text.split_inclusive('\n').map(line).collect()
+}
+
 /// Printable, on one line, and at most about `bytes` long.
 pub fn one_line(text: &str, bytes: usize) -> String {
     let kept = head(text.trim(), bytes);
@@ -163,6 +178,12 @@ mod tests {
         let text = format!("new\n{}\n", "old".repeat(20));
         assert_eq!(fit(&text, 65), text);
         assert_eq!(fit(&text, 64), "new\n\n_The rest was cut to fit the limit._\n");
+    }
+
+    #[test]
+    fn a_ci_runner_finds_no_command() {
+        let printed = without_ci_commands("a::b\n \x1b[1m::add-mask::x\nsee ##vso[task.x]");
+        assert_eq!(shown(&printed), "a::b\n \x1b[1m:·:add-mask::x\nsee #·#vso[task.x]");
     }
 
     #[test]

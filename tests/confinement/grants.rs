@@ -5,7 +5,7 @@ use std::net::UdpSocket;
 
 use super::Mode::{self, Landlock, PrivateRoot};
 use super::{Trial, listen_to, serve};
-use crate::support::{assert_mentions, cases};
+use crate::support::{FILE, PR, Project, assert_mentions, cases};
 
 cases! { passes_a_variable; env_in_a_private_root: PrivateRoot; env_under_landlock: Landlock; }
 
@@ -70,4 +70,22 @@ fn opens_the_network(mode: Mode) {
     let output = trial.output_of(&format!(r#"{}cat "$SSL_CERT_FILE" {key}"#, listen_to(serve("the registry"))));
     assert_mentions(&output, &["the registry", "the certificates"]);
     assert!(!output.contains("the key"), "{output}");
+}
+
+#[test]
+fn a_forks_gates_are_confined_and_get_no_grant() {
+    for (is_fork, outcome) in [(false, "failed"), (true, "proposed")] {
+        let mut project = Project::basket();
+        let outside = project.machine.write("home/key", "the key\n");
+        let sees_either = format!("grep -q 20 {FILE} && (test -r {outside} || printenv SHOP_KEY)");
+        project
+            .machine
+            .write_user_config(&format!("[verify]\nconfine = false\nenv = ['SHOP_KEY']\nread = [{outside:?}]"));
+        project.machine.set("SHOP_KEY", "made-up-variable");
+        project.machine.set("PRMEND_VERIFY_COMMANDS", &format!("[['sh', '-c', '! ({sees_either})']]"));
+        project.github.state().pull(PR).is_fork = is_fork;
+        let comment = project.suggest(2..=2, "value_2 = 20\n");
+        let run = project.prmend(&["fix", "7", "--deliver", "local", "--json"]).run();
+        run.assert_outcomes(&[(comment, outcome)]);
+    }
 }

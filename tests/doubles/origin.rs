@@ -57,6 +57,16 @@ impl Origin {
 
     /// Adds a commit by the author to a branch, and gives its id.
     pub fn push<'a>(&self, branch: &str, message: &str, changes: &[(&str, impl Into<Entry<'a>> + Copy)]) -> String {
+        self.push_as("author", branch, message, changes)
+    }
+
+    pub fn push_as<'a>(
+        &self,
+        author: &str,
+        branch: &str,
+        message: &str,
+        changes: &[(&str, impl Into<Entry<'a>> + Copy)],
+    ) -> String {
         let mut update = TreeUpdateBuilder::new();
         let blob = |bytes| self.0.blob(bytes).unwrap();
         for &(path, entry) in changes {
@@ -72,7 +82,7 @@ impl Origin {
         let before =
             parent.as_ref().map_or_else(|| self.0.treebuilder(None).unwrap().write().unwrap(), Commit::tree_id);
         let tree = update.create_updated(&self.0, &self.0.find_tree(before).unwrap()).unwrap();
-        let author = Signature::now("author", "author@example.com").unwrap();
+        let author = Signature::now(author, "author@example.com").unwrap();
         let (name, tree) = (format!("refs/heads/{branch}"), self.0.find_tree(tree).unwrap());
         self.0.commit(Some(&name), &author, &author, message, &tree, &Vec::from_iter(&parent)).unwrap().to_string()
     }

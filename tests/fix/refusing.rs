@@ -2,7 +2,7 @@
 
 use crate::doubles::github::{Account, Entry};
 use crate::support::coderabbit::fence;
-use crate::support::{BRANCH, CODERABBIT, FILE, Finding, Project, cases, values};
+use crate::support::{BRANCH, CODERABBIT, FILE, Finding, Project, assert_mentions, cases, values};
 
 #[track_caller]
 fn assert_refused(project: &Project, comment: u64) {
@@ -140,4 +140,26 @@ fn a_nitpick_is_skipped_unless_the_threshold_is_lowered() {
 
     let run = project.on_pull("fix").args(&["--severity", "nitpick"]).run().exits(0);
     project.assert_pushed(&run, &[(FILE, "A\n")]);
+}
+
+fn is_guarded(path: &str, finding: Finding, setting: (&str, &str), reason: &str) {
+    let project = Project::new(&[(path, "# one\n")]);
+    let comment = project.comment(CODERABBIT, path, 1..=1, &finding.body());
+    let run = project.on_pull("fix").env(setting.0, setting.1).run().exits(1);
+    run.assert_outcomes(&[(comment, "manual")]);
+    assert_mentions(&run.field(comment, "reason"), &[reason]);
+    project.assert_nothing_pushed(&run);
+}
+
+const AS_IT_IS: (&str, &str) = ("PRMEND_VERIFY_TEST", "true");
+
+cases! { is_guarded;
+    a_migration_with_no_fix_given: "migrations/1.sql", Finding::titled("Add an index."), AS_IT_IS, "a migration";
+    a_business_rule_with_no_fix_given:
+        "src/a.py", Finding::titled("The discount is taken off the price twice."), AS_IT_IS, "business rule";
+    a_large_performance_change:
+        "src/a.py", Finding::titled("This loop is quadratic and slow.").suggesting(&values(1..=30)), AS_IT_IS, "performance";
+    a_guarded_path: "src/a.py", finding().suggesting("# two\n"), ("PRMEND_GUARD_PATHS", r#"["SRC/**"]"#), "guard.paths";
+    a_file_whose_only_gate_is_off:
+        "src/a.py", finding().suggesting("# two\n"), ("PRMEND_VERIFY_TEST", "false"), "no gate covers";
 }

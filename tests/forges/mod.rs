@@ -9,9 +9,9 @@ mod finishing;
 mod fixing;
 mod gitea;
 mod github;
+mod gitlab;
 mod reading;
 mod reviewing;
-mod gitlab;
 mod scene;
 
 /// Makes every test of the contract for one forge. `$start` is a `fn(&Path) -> impl Driver`, given a folder to use.

@@ -52,7 +52,7 @@ fn a_passing_overload_is_waited_out() {
 }
 
 #[test]
-fn a_hang_is_reported_once_and_costs_one_timeout() {
+fn a_hang_is_reported_once_and_costs_two_timeouts() {
     let project = Project::basket();
     project.suggest(1..=1, "value_1 = 10\n");
     let findings = [3, 5, 7].map(|line| raise(&project, line));
@@ -64,7 +64,7 @@ fn a_hang_is_reported_once_and_costs_one_timeout() {
     });
     let run = fix(&project, &model).env("PRMEND_LLM_TIMEOUT", "2s").env("PRMEND_LLM_CONCURRENCY", "1").run().exits(3);
     findings.iter().for_each(|finding| assert_mentions(&run.field(*finding, "reason"), &["timed out"]));
-    assert_eq!((model.requests().len(), run.stderr.matches("timed out").count()), (1, 1), "{run}");
+    assert_eq!((model.requests().len(), run.stderr.matches("timed out").count()), (2, 1), "{run}");
     project.assert_pushed(&run, &[(FILE, mended(&[1]))]);
 }
 

@@ -54,7 +54,7 @@ fn two_processes_on_one_machine_double_nothing() {
     }
     assert_eq!(project.subjects(BRANCH)[2..], ["Fix 2 review findings", "Fix 1 review finding"]);
     assert!(project.threads().into_iter().all(|id| project.replies(id).len() == 1));
-    assert_eq!(project.report().matches("### Round").count(), 2);
+    assert_eq!(project.report().matches("### Round").count(), 2, "{}", project.report());
 }
 
 #[test]

@@ -20,9 +20,13 @@ fn a_bot_that_never_stops_complaining_is_given_two_rounds() {
     merge(&project).run().escalates("no-progress");
     assert_eq!(project.github.calls(WRITES), writes);
 
+    project.github.state().origin.push_as("pre-commit-ci[bot]", BRANCH, "Format", &[("NOTES.md", "Tidy\n")]);
+    merge(&project).run().escalates("no-progress");
+    assert_eq!(project.subjects(BRANCH).len(), 4);
+
     project.push(&[("NOTES.md", "More\n")]);
     merge(&project).env("PRMEND_FIX_MAX_ROUNDS", "1").run().escalates("rounds");
-    assert_eq!(project.subjects(BRANCH).len(), 5);
+    assert_eq!(project.subjects(BRANCH).len(), 6);
 }
 
 #[test]

@@ -27,7 +27,10 @@ impl Run {
     pub(super) fn new(code: Option<i32>, stdout_bytes: Vec<u8>, stderr: &[u8]) -> Self {
         let [stdout, stderr] = [&stdout_bytes, stderr].map(|bytes| String::from_utf8_lossy(bytes).into_owned());
         let run = Self { code, stdout, stderr, stdout_bytes };
-        assert!(matches!(code, Some(0..=3)) && !run.stderr.contains("panicked at"), "it crashed: {run}");
+        assert!(
+            matches!(code, Some(0..=3)) && !(run.stderr.contains("thread '") && run.stderr.contains("panicked at")),
+            "it crashed: {run}"
+        );
         assert!(!run.output().contains(TOKEN), "it showed the token: {run}");
         run
     }

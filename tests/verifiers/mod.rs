@@ -1,4 +1,4 @@
-//! The bundled verifiers against the real toolchains, which `install-tools` provides. No project
+//! The bundled verifiers against the real toolchains, which `./x test` installs. No project
 //! here has a dependency to download.
 
 mod cargo;
@@ -19,7 +19,7 @@ fn home() -> PathBuf {
 /// A project with no `verify.commands`, on a machine that has every toolchain.
 fn project(files: Files) -> Project {
     let tools = home().join(".cache/prmend-build/tools");
-    assert!(tools.join("installed").exists(), "run tests/verifiers/install-tools first, as `./x test` does");
+    assert!(tools.join("installed").exists(), "run scripts/install-tools first, as `./x test` does");
     let mut project = Project::set_up(Setup { config: String::new(), ..Setup::default() }, files);
     let machine = &mut project.machine;
     machine.set("PATH", &format!("{}/bin:{}", tools.display(), machine.variables["PATH"]));

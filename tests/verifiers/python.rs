@@ -46,3 +46,9 @@ fn a_suppression_is_refused() {
 fn a_missing_tool_is_named() {
     assert_missing_tool_is_named(&FILES, "ruff");
 }
+
+#[test]
+fn a_file_that_ruff_excludes_must_still_parse() {
+    let files = [("api/pyproject.toml", "[tool.ruff]\nexclude = ['src']\nforce-exclude = true\n"), (SUM, SOURCE)];
+    suggest(&files, SUM, 2, "    return a + + *\n").fails("syntax (api)", "api/src/shop.py:2");
+}

@@ -9,11 +9,12 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use presets::Invocation;
 
+use crate::audit::Actor;
 use crate::error::Context;
 use crate::event::Events;
 use crate::git::{Checkout, Head};
-use crate::plugin::Agent;
 use crate::plugin::wit::agent::Work;
+use crate::plugin::{Agent, Workspace};
 use crate::process::{self, Command, End, Grants, Output, Runner};
 use crate::secrets::Secrets;
 use crate::session::Session;
@@ -44,6 +45,13 @@ impl CodingAgent {
             setup.events.warn("the coding agent never runs on a fork's pull request");
             return Ok(None);
         }
+        setup.policy.check_program(&invocation.program)?;
+        if setup.policy.withheld().is_some_and(|withheld| head.paths().iter().any(|path| withheld.matches(path))) {
+            setup
+                .events
+                .warn("the coding agent does not run here, as it would see files that the policy keeps from models");
+            return Ok(None);
+        }
         invocation.keep_login_secret(&setup.env, &setup.secrets);
         Ok(Some(Arc::new(Self {
             invocation,
@@ -56,13 +64,13 @@ impl CodingAgent {
     }
 
     /// The inner error refuses the agent's changes, which is no fault.
-    fn work(&self, prompt: &str) -> Result<Result<Work, String>> {
+    fn work(&self, prompt: &str, asker: &Actor) -> Result<Result<Work, String>> {
         // Not the gates' checkout: nothing that it leaves in ignored files or its home may sway them, or be read by them.
         let folder =
             tempfile::tempdir_in(process::private_temp_dir()?).could_not("make a folder for the coding agent")?;
         let checkout = Checkout::open(folder.path(), &self.head, || ())?;
         checkout.reset(self.head.tree, &self.invocation.litter)?;
-        let command = self.command(&checkout, self.secrets.scrub(prompt))?;
+        let command = Command { actor: Some(asker.clone()), ..self.command(&checkout, self.secrets.scrub(prompt))? };
         self.events.stage(format!("Running the coding agent, {}", command.program));
         let output = self.runner.run(&command)?;
         let said = text::tail(&self.secrets.scrub(output.text().trim()), OUTPUT_KEPT).to_owned();
@@ -101,11 +109,11 @@ fn check_end(output: &Output, said: &str) -> Result<()> {
 }
 
 impl Agent for CodingAgent {
-    fn run(&self, prompt: &str) -> Result<Work, String> {
+    fn run(&self, prompt: &str, asker: &Actor) -> Result<Work, String> {
         if self.has_run.swap(true, SeqCst) {
             return Err("the coding agent runs once in a round".into());
         }
-        self.work(prompt).unwrap_or_else(|fault| {
+        self.work(prompt, asker).unwrap_or_else(|fault| {
             self.events.fault(fault.clone());
             Err(fault.cause)
         })

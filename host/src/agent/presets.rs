@@ -1,9 +1,10 @@
 //! How each known agent is started, and what it needs to log in.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use serde_json::Value;
+use regex::Regex;
 
 use crate::config::{AgentConfig, AgentPreset};
 use crate::environment::Environment;
@@ -72,7 +73,7 @@ impl Invocation {
         })
     }
 
-    /// Has its variables, and the tokens in its JSON login files, hidden from output and refused in a diff.
+    /// Has its variables, and the tokens in its login files, hidden from output and refused in a diff.
     pub fn keep_login_secret(&self, env: &Environment, secrets: &Secrets) {
         self.env.iter().filter_map(|name| env.get(name)).for_each(|value| drop(secrets.keep(value)));
         let home = Path::new(env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default());
@@ -82,17 +83,26 @@ impl Invocation {
             .map(|path| home.join(path.strip_prefix("~").unwrap_or(path)))
             .filter(|path| path.is_file());
         for bytes in paths.filter_map(|path| files::read_file(&path, MAX_LOGIN_BYTES).ok()) {
-            keep_tokens(&serde_json::from_slice(&bytes).unwrap_or_default(), secrets);
+            tokens_in(&String::from_utf8_lossy(&bytes)).for_each(|token| drop(secrets.keep(token)));
         }
     }
 }
 
-fn keep_tokens(json: &Value, secrets: &Secrets) {
-    for (name, value) in json.as_object().into_iter().flatten() {
-        let is_secret = ["token", "key", "secret"].iter().any(|word| name.to_lowercase().ends_with(word));
-        match value.as_str() {
-            Some(token) if is_secret => drop(secrets.keep(token)),
-            _ => keep_tokens(value, secrets),
-        }
+/// Login files are JSON, YAML, TOML or `name=value` lines.
+fn tokens_in(text: &str) -> impl Iterator<Item = &str> {
+    static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"(?i-u:token|key|secret|password)["']?[ \t]*[:=][ \t]*["']?(?:[a-z]{1,12}=)?([^\s"',]+)|- [a-z]+=(\S+)"#;
+        Regex::new(pattern).expect("the pattern is fixed, and tested")
+    });
+    NAMED.captures_iter(text).map(|found| found.extract::<1>().1[0])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_tokens_in_each_kind_of_login_file() {
+        let files = "{\"a\": {\"accessToken\": \"one\", \"plan\": \"pro\"}}\nopenai-api-key: two\napi-key:\n- gemini=three\nKEY='four'";
+        assert_eq!(Vec::from_iter(super::tokens_in(files)), ["one", "two", "three", "four"]);
     }
 }

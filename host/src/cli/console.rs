@@ -94,7 +94,7 @@ impl Console {
 
     fn to_stderr(&self, line: &str) {
         // If nobody reads stderr any more, the work should still be finished.
-        let write = || drop(writeln!(anstream::stderr(), "{}", self.secrets.redact(line)));
+        let write = || drop(writeln!(anstream::stderr(), "{}", text::without_ci_commands(&self.secrets.redact(line))));
         if self.seen().is_spinning { self.spinner.suspend(write) } else { write() }
     }
 
@@ -141,10 +141,15 @@ impl Console {
     /// Text for a person, on stdout. Others' text in it must be printable already.
     pub fn print(&self, text: &str) -> Result<()> {
         self.stop_spinning();
-        written(anstream::stdout().write_all(self.secrets.redact(text).as_bytes()))
+        written(anstream::stdout().write_all(text::without_ci_commands(&self.secrets.redact(text)).as_bytes()))
     }
 
-    fn print_bytes(&self, bytes: &[u8]) -> Result<()> {
+    /// Whichever was asked for.
+    pub fn print_either(&self, json: &impl Serialize, text: &str) -> Result<()> {
+        if self.wants_json { self.print_json(json) } else { self.print(text) }
+    }
+
+    pub fn print_bytes(&self, bytes: &[u8]) -> Result<()> {
         self.stop_spinning();
         written(std::io::stdout().write_all(bytes))
     }

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod console;
 mod json;
+mod record;
 mod render;
 
 use std::process::ExitCode;
@@ -39,6 +40,7 @@ impl Exit {
         match error.kind {
             ErrorKind::Usage => Self::Usage,
             ErrorKind::Outside => Self::Outside,
+            ErrorKind::Blocked => Self::NeedsPerson,
         }
     }
 
@@ -75,6 +77,12 @@ fn run(command: Command, setup: Setup, console: &Console) -> Result<Exit> {
         Command::Review(args) => commands::review::run(&args, setup, console),
         Command::Status(args) => commands::status::run(&args, setup, console),
         Command::Dismiss(args) => commands::dismiss::run(&args, setup, console),
+        Command::Init { set } => commands::init::run(&set, &setup, console),
+        Command::Doctor => commands::doctor::run(&setup, console),
+        Command::Stats { days } => commands::stats::run(days, &setup, console),
+        Command::Plugin(command) => commands::plugin::run(command, setup, console),
+        Command::Completions { shell } => commands::generate::completions(shell, console),
+        Command::Generate { page } => commands::generate::page(page, console),
         Command::Verify => commands::verify::run(setup, console),
         Command::Demo => commands::demo::run(setup, console),
     }
@@ -85,6 +93,8 @@ fn setup(global: Global, env: Environment, secrets: Secrets, console: &Arc<Conso
     let folder = std::path::absolute(&given).ok().filter(|folder| folder.is_dir());
     let folder =
         folder.ok_or_else(|| Error::usage(format!("{} is not a folder", given.display())).hint("Check -C."))?;
+    let policy = prmend::policy::Policy::load(&env)?;
+    prmend::audit::open(policy.audit_logs(), &secrets)?;
     let (listener, asker) = (Arc::clone(console), Arc::clone(console));
     Ok(Setup {
         clone: UserClone::around(&folder)?,
@@ -92,6 +102,7 @@ fn setup(global: Global, env: Environment, secrets: Secrets, console: &Arc<Conso
         config_file: global.config,
         trial_plugins: global.plugin,
         flags: Vec::new(),
+        policy,
         env,
         folders: Folders::of_user()?,
         secrets,

@@ -61,10 +61,7 @@ pub fn findings(findings: &[Finding]) -> String {
             let (severity, outcome) = (finding.rating.severity, finding.outcome);
             let lines = finding.lines().map(|lines| lines.to_string()).unwrap_or_default();
             let (severity, title) = (paint(severity_style(severity), &format!("{severity:<8}")), &finding.title);
-            let mut bots: Vec<_> = finding.sources.iter().map(|source| source.bot.as_str()).collect();
-            bots.sort_unstable();
-            bots.dedup();
-            let origin = paint(DIM, &format!("[{} {}]", bots.join("+"), finding.id()));
+            let origin = paint(DIM, &format!("[{} {}]", finding.bots().join("+"), finding.id()));
             let _ = writeln!(out, "  {lines:>7}  {severity}  {title} {origin}");
             if finding.was_judged() {
                 let outcome = paint(outcome_style(outcome), &format!("{outcome:<8}"));

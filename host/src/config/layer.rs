@@ -11,8 +11,8 @@ use crate::{Error, Result};
 pub const MAX_BYTES: u64 = 1 << 20;
 
 const TABLES: &[&str] = &[
-    "forge", "bots", "checks", "wait", "fix", "commit", "stacked", "run", "event", "merge", "notify", "verify",
-    "guard", "llm", "agent", "plugins",
+    "forge", "bots", "checks", "wait", "fix", "commit", "stacked", "run", "event", "merge", "notify", "tasks",
+    "verify", "guard", "llm", "agent", "plugins",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,17 +1,25 @@
 //! Layered configuration: later layers win, and a file in the checkout may not widen trust.
 
+mod edit;
 mod layer;
+mod models;
+mod plugins;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod trust;
+mod values;
 mod workflow;
 
 use serde::Deserialize;
 use toml::{Table, Value};
 
+pub use edit::Editor;
 pub use layer::{Layer, MAX_BYTES, Trust, nearest};
+pub use models::*;
+pub use plugins::*;
 pub use schema::*;
+pub use trust::is_user_only;
 pub use workflow::*;
 
 use crate::{Error, Result};
@@ -38,6 +46,11 @@ pub fn resolve<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Result<Config
     Ok(config)
 }
 
+pub fn json_schema() -> serde_json::Value {
+    let settings = schemars::generate::SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
+    settings.into_generator().into_root_schema_for::<Config>().into()
+}
+
 fn merge(lower: &mut Table, upper: Table) {
     for (key, value) in upper {
         match (lower.get_mut(&key), value) {
@@ -55,7 +68,7 @@ fn forget_replaced_plugins(lower: &mut Table, upper: &Table) {
 }
 
 fn names_a_component(entry: &Value) -> bool {
-    entry.get("path").is_some()
+    entry.get("path").or(entry.get("url")).is_some()
 }
 
 fn check(config: &Config) -> Result<()> {

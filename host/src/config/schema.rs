@@ -1,17 +1,23 @@
-//! Every setting, with its default.
+//! The whole configuration, and the settings for reading and fixing.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::{CommitConfig, EventConfig, MergeConfig, NotifyConfig, RunConfig, StackedConfig, WaitConfig};
+use super::values::{duration, number_or_text, spelt};
+use super::{
+    AgentConfig, CommitConfig, EventConfig, LlmConfig, MergeConfig, NotifyConfig, PluginsConfig, RunConfig,
+    StackedConfig, TasksConfig, WaitConfig,
+};
 use crate::model::{Category, Severity, named};
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
+    /// `false` makes `fix`, `run` and `event` do nothing.
     pub enabled: bool,
     pub forge: ForgeConfig,
     pub bots: BotsConfig,
@@ -24,6 +30,7 @@ pub struct Config {
     pub event: EventConfig,
     pub merge: MergeConfig,
     pub notify: NotifyConfig,
+    pub tasks: Option<TasksConfig>,
     pub verify: VerifyConfig,
     pub guard: GuardConfig,
     pub llm: LlmConfig,
@@ -46,6 +53,7 @@ impl Default for Config {
             event: EventConfig::default(),
             merge: MergeConfig::default(),
             notify: NotifyConfig::default(),
+            tasks: None,
 
             verify: VerifyConfig::default(),
             guard: GuardConfig::default(),
@@ -56,11 +64,14 @@ impl Default for Config {
     }
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ForgeConfig {
+    /// Unset, it follows from `api_url`, the CI environment or the remote.
     pub kind: Option<ForgeKind>,
+    /// The API of a self-hosted forge. A host gets a token only if it is named here, or is the vendor's own.
     pub api_url: Option<String>,
+    /// More accounts whose prmend state is believed, such as that of your CI.
     pub trusted_accounts: Vec<String>,
     /// Merge even where the forge cannot pin that to the head that was examined.
     pub allow_unpinned_merge: bool,
@@ -80,24 +91,29 @@ pub enum ForgeKind {
 }
 named!(ForgeKind { GitHub = "github", GitLab = "gitlab", Bitbucket = "bitbucket", Gitea = "gitea" });
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BotsConfig {
-    /// Unset, it is the bots seen on the pull request, less those with no completion signal.
+    /// The bots that must review each head. Unset, it is those seen on the pull request, less those with no
+    /// completion signal.
     pub required: Option<Vec<String>>,
+    /// Bots that are never waited for, while `required` is unset.
     pub optional: Vec<String>,
+    /// Read the comments of people with write access as findings.
     pub people: bool,
-    /// More accounts for each parser.
+    /// More accounts for each parser, such as `{ generic = ["lint-svc"] }`.
     pub accounts: BTreeMap<String, Vec<String>>,
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ChecksConfig {
+    /// Checks that must pass, beside the forge's own; one that is absent is pending. `false` says that there is no
+    /// CI.
     pub required: RequiredChecks,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a list of check names, or false")]
 pub enum RequiredChecks {
     Named(Vec<String>),
@@ -111,17 +127,26 @@ impl Default for RequiredChecks {
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct FixConfig {
+    /// Findings under this are listed, and are neither fixed nor in the way.
     pub severity: Severity,
+    /// Where a round's commit goes.
     pub deliver: Delivery,
+    /// Deliver all of a round's fixes, or none.
     pub atomic: bool,
+    /// The most findings tried in a round.
     pub max_fixes: usize,
+    /// The most gate runs in a round.
     pub max_gate_runs: u32,
+    /// The most tries at one finding. It stops sooner if the same error repeats.
     pub max_attempts: usize,
+    /// The most commits in a row with no push by a person.
     pub max_rounds: u32,
-    #[serde(deserialize_with = "duration")]
+    /// The longest that a run takes, waiting included.
+    #[serde(deserialize_with = "duration", serialize_with = "spelt")]
+    #[schemars(with = "String")]
     pub max_time: Duration,
 }
 
@@ -148,23 +173,36 @@ pub enum Delivery {
 }
 named!(Delivery { Push = "push", Stacked = "stacked", Local = "local" });
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VerifyConfig {
+    /// Gates of your own, each a list of words. They replace the detected ones, and cover every file.
     pub commands: Vec<Vec<String>>,
+    /// The names of gates that may fail if they fail on the untouched head too.
     pub allow_failing: Vec<String>,
+    /// Run the detected build gates.
     pub build: bool,
+    /// Run the detected format and lint gates.
     pub lint: bool,
+    /// Run the test gates, which `commands` are too.
     pub test: bool,
     /// For each step.
-    #[serde(deserialize_with = "duration")]
+    #[serde(deserialize_with = "duration", serialize_with = "spelt")]
+    #[schemars(with = "String")]
     pub timeout: Duration,
+    /// Confine every command. A fork's always are.
     pub confine: bool,
+    /// Give gates the network.
     pub network: bool,
+    /// Variables that gates get. Their values are treated as secrets.
     pub env: Vec<String>,
+    /// Paths that gates may read.
     pub read: Vec<PathBuf>,
+    /// Loopback ports that gates may reach.
     pub ports: Vec<u16>,
+    /// Variables that the fetch step gets.
     pub fetch_env: Vec<String>,
+    /// Paths that the fetch step may read, such as `~/.npmrc`.
     pub fetch_read: Vec<PathBuf>,
 }
 
@@ -188,12 +226,12 @@ impl Default for VerifyConfig {
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GuardConfig {
-    /// Findings of these categories are left to a person.
+    /// Findings of these categories are left to a person. A repository may only add to them.
     pub categories: Vec<Category>,
-    /// So are edits to files that match these globs.
+    /// Globs for files whose edits are left to a person.
     pub paths: Vec<String>,
     /// The most lines that one fix may add and remove.
     pub max_lines: usize,
@@ -207,131 +245,4 @@ impl Default for GuardConfig {
             max_lines: 150,
         }
     }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct LlmConfig {
-    /// Unset, it is `openai` if there is a `model`; with neither, no model is configured.
-    pub provider: Option<Provider>,
-    pub base_url: Option<String>,
-    pub model: Option<String>,
-    pub api_key_env: Option<String>,
-    /// For a whole run.
-    pub max_tokens: u64,
-    pub max_reply_tokens: u64,
-    pub reply_format: ReplyFormat,
-    /// What an OpenAI-compatible server calls `max_reply_tokens`.
-    pub reply_limit_field: Option<String>,
-    pub reasoning_effort: Option<String>,
-    pub concurrency: usize,
-    /// For each request.
-    #[serde(deserialize_with = "duration")]
-    pub timeout: Duration,
-}
-
-impl Default for LlmConfig {
-    fn default() -> Self {
-        Self {
-            provider: None,
-            base_url: None,
-            model: None,
-            api_key_env: None,
-            max_tokens: 500_000,
-            max_reply_tokens: 8192,
-            reply_format: ReplyFormat::Schema,
-            reply_limit_field: None,
-            reasoning_effort: None,
-            concurrency: 4,
-            timeout: Duration::from_mins(5),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Provider {
-    OpenAi,
-    Anthropic,
-    Copilot,
-}
-named!(Provider { OpenAi = "openai", Anthropic = "anthropic", Copilot = "copilot" });
-
-/// How much of a reply's shape the server is asked to enforce.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ReplyFormat {
-    Schema,
-    Json,
-    Text,
-}
-named!(ReplyFormat { Schema = "schema", Json = "json", Text = "text" });
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct AgentConfig {
-    pub preset: Option<AgentPreset>,
-    pub command: Vec<String>,
-    pub env: Vec<String>,
-    pub read: Vec<PathBuf>,
-    #[serde(deserialize_with = "duration")]
-    pub timeout: Duration,
-}
-
-impl Default for AgentConfig {
-    fn default() -> Self {
-        Self { preset: None, command: Vec::new(), env: Vec::new(), read: Vec::new(), timeout: Duration::from_mins(30) }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum AgentPreset {
-    Claude,
-    Codex,
-    Aider,
-}
-named!(AgentPreset { Claude = "claude", Codex = "codex", Aider = "aider" });
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct PluginsConfig {
-    pub disable: Vec<String>,
-    /// The fixers to ask first, in order.
-    pub fixers: Vec<String>,
-    #[serde(flatten)]
-    pub entries: BTreeMap<String, PluginEntry>,
-}
-
-/// Adds a plugin or, with no `path`, sets up a bundled one.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct PluginEntry {
-    /// Absolute for a file on this machine; relative for one on the default branch.
-    pub path: Option<PathBuf>,
-    pub sha256: Option<String>,
-    pub config: toml::Table,
-    pub grant: Vec<Capability>,
-}
-
-/// What a plugin may ask of the host, beside logging.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Capability {
-    Workspace,
-    Llm,
-    Agent,
-}
-named!(Capability { Workspace = "workspace", Llm = "llm", Agent = "agent" });
-
-fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    match toml::Value::deserialize(deserializer)? {
-        toml::Value::Integer(number) => Ok(Some(number.to_string())),
-        toml::Value::String(text) => Ok(Some(text.trim().into())),
-        _ => Err(serde::de::Error::custom("expected a number or a string")),
-    }
-}
-
-pub(super) fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    let parsed = text.to_lowercase().parse::<jiff::SignedDuration>().ok().and_then(|span| span.try_into().ok());
-    parsed.filter(|duration| *duration <= Duration::from_hours(24 * 365)).ok_or_else(|| {
-        serde::de::Error::custom(format!("\"{text}\" is no duration such as \"90s\", \"15m\" or \"2h\""))
-    })
 }

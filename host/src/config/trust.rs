@@ -15,14 +15,19 @@ const USER_ONLY_KEYS: [(&str, &[&str]); 3] = [
     ("verify", &["confine", "network", "env", "read", "ports", "fetch_env", "fetch_read"]),
 ];
 
+/// `key` is `table.key`.
+pub fn is_user_only(key: &str) -> bool {
+    key.split_once('.').is_some_and(|(table, key)| {
+        USER_ONLY_TABLES.contains(&table)
+            || USER_ONLY_KEYS.iter().any(|(listed, keys)| *listed == table && keys.contains(&key))
+    })
+}
+
 pub fn check(name: &str, table: &Table) -> Result<()> {
     let entries = |section: &str| table.get(section).and_then(Value::as_table).into_iter().flatten();
-    let whole = USER_ONLY_TABLES.iter().flat_map(|section| entries(section).map(move |(key, _)| (section, key)));
-    let listed = USER_ONLY_KEYS.iter().flat_map(|(section, keys)| {
-        entries(section).filter(|(key, _)| keys.contains(&key.as_str())).map(move |(key, _)| (section, key))
-    });
-    if let Some((section, key)) = whole.chain(listed).next() {
-        return Err(refusal(name, &format!("set {section}.{key}")));
+    let mut keys = table.keys().flat_map(|section| entries(section).map(move |(key, _)| format!("{section}.{key}")));
+    if let Some(key) = keys.find(|key| is_user_only(key)) {
+        return Err(refusal(name, &format!("set {key}")));
     }
     entries("plugins")
         .find_map(|(plugin, entry)| plugin_overreach(plugin, entry))

@@ -2,25 +2,32 @@
 
 use std::time::Duration;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::schema::duration;
+use super::values::{duration, spelt};
 use crate::model::named;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WaitConfig {
     /// How long to wait for a first bot or check to appear.
-    #[serde(deserialize_with = "duration")]
+    #[serde(deserialize_with = "duration", serialize_with = "spelt")]
+    #[schemars(with = "String")]
     pub initial: Duration,
     /// The silence that ends a wait, or has a bot asked again. It never proves a review.
-    #[serde(deserialize_with = "duration")]
+    #[serde(deserialize_with = "duration", serialize_with = "spelt")]
+    #[schemars(with = "String")]
     pub quiet: Duration,
-    #[serde(deserialize_with = "duration")]
+    /// The longest wait on one head. A cooldown that a bot states is added.
+    #[serde(deserialize_with = "duration", serialize_with = "spelt")]
+    #[schemars(with = "String")]
     pub timeout: Duration,
+    /// What to do then, where nobody can be asked. Proceeding may fix, and never merges.
     pub on_timeout: OnTimeout,
     /// The pause between polls, where one that finds no change is free.
-    #[serde(deserialize_with = "duration")]
+    #[serde(deserialize_with = "duration", serialize_with = "spelt")]
+    #[schemars(with = "String")]
     pub poll: Duration,
 }
 
@@ -38,22 +45,25 @@ pub enum OnTimeout {
 }
 named!(OnTimeout { Stop = "stop", Proceed = "proceed" });
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct CommitConfig {
     /// A template for the message, less its trailers.
     pub message: Option<String>,
+    /// Add a `Signed-off-by` trailer.
     pub sign_off: bool,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StackedConfig {
+    /// Starts the names of stacked and local branches.
     pub prefix: String,
+    /// Asked to review a stacked pull request.
     pub reviewers: Vec<String>,
-    /// A template.
+    /// A template for its title.
     pub title: Option<String>,
-    /// A template.
+    /// A template for its description.
     pub description: Option<String>,
 }
 
@@ -63,7 +73,7 @@ impl Default for StackedConfig {
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RunConfig {
     /// The most pull requests worked on at once.
@@ -76,12 +86,12 @@ impl Default for RunConfig {
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EventConfig {
     /// Act only on a review that requests changes.
     pub changes_requested_only: bool,
-    /// For each head.
+    /// The most rounds that events start on one head.
     pub max_attempts: u32,
 }
 
@@ -91,9 +101,10 @@ impl Default for EventConfig {
     }
 }
 
-#[derive(Debug, Clone, Default, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MergeConfig {
+    /// How `run --merge` merges.
     pub method: MergeMethod,
     /// A template. Unset, the forge words the title.
     pub title: Option<String>,
@@ -109,19 +120,42 @@ pub enum MergeMethod {
 }
 named!(MergeMethod { Squash = "squash", Merge = "merge", Rebase = "rebase", Queue = "queue" });
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NotifyConfig {
-    /// Takes Slack's `{"text": …}`.
+    /// Where notices go, as Slack's `{"text": …}`.
     pub webhook_url: Option<String>,
+    /// Tell of each commit.
     pub on_fix: bool,
+    /// Tell of the findings that a round leaves.
     pub on_skip: bool,
+    /// Tell of errors and escalations.
     pub on_error: bool,
+    /// Tell of a merge.
     pub on_merge: bool,
 }
 
 impl Default for NotifyConfig {
     fn default() -> Self {
         Self { webhook_url: None, on_fix: true, on_skip: true, on_error: true, on_merge: true }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TasksConfig {
+    /// A glob for the task files.
+    pub pattern: String,
+    /// The name under which prmend claims tasks.
+    pub agent: Option<String>,
+    /// The task to work on, instead of the one that names the pull request.
+    pub file: Option<std::path::PathBuf>,
+    /// Put each round's log into that round's commit.
+    pub commit: bool,
+}
+
+impl Default for TasksConfig {
+    fn default() -> Self {
+        Self { pattern: "PROJECT_TRACKING/**/task_*.md".into(), agent: None, file: None, commit: false }
     }
 }

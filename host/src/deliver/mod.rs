@@ -19,6 +19,7 @@ pub struct Parcel<'a> {
     pub head: &'a Head,
     pub mended: &'a Mended,
     pub findings: &'a [Finding],
+    pub task: Option<&'a crate::tasks::Task<'a>>,
 }
 
 impl Parcel<'_> {
@@ -26,8 +27,11 @@ impl Parcel<'_> {
         let stacked_on = self.pull.filter(|_| delivery == Delivery::Stacked).map(|pull| pull.number);
         let mut message =
             format!("{}\n\n{}", templates::commit_message(self)?.trim(), trailers::of_round(self, stacked_on));
+        message.extend(self.task.map(crate::tasks::Task::trailer));
+        let tree =
+            self.task.map_or(Ok(self.mended.tree), |task| task.with_log(self.head, self.mended.tree, self.findings))?;
         message += &sign_off(self.config, self.head)?;
-        self.head.store.make_commit(self.mended.tree, &[self.head.commit], &message)
+        self.head.store.make_commit(tree, &[self.head.commit], &message)
     }
 
     /// The title and the description of a stacked pull request.

@@ -14,6 +14,9 @@ const STACK: &str = "Prmend-Stack: v1 ";
 /// Marks a merge that only brings a branch up to date.
 pub const UPDATE_TRAILER: &str = "Prmend-Round: v1 update";
 
+/// They commit in answer to a push, ours too, so theirs is no person's.
+const FORMATTING_JOBS: [&str; 3] = ["github-actions", "pre-commit-ci", "autofix-ci"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OwnCommit {
     Round(RoundMark),
@@ -36,11 +39,15 @@ pub struct Past {
 impl Past {
     pub fn of(head: &Head) -> Self {
         let mut past = Self { own: Vec::new(), persons_commit: head.commit.to_string() };
-        for (own, parent) in
-            head.history().into_iter().map_while(|commit| Some((own_commit(&commit.message)?, commit.parent)))
-        {
-            past.own.push(own);
-            past.persons_commit = parent;
+        for commit in head.history() {
+            match own_commit(&commit.message) {
+                Some(own) => {
+                    past.own.push(own);
+                    past.persons_commit = commit.parent;
+                }
+                None if FORMATTING_JOBS.contains(&commit.author.trim_end_matches("[bot]")) => {}
+                None => break,
+            }
         }
         past
     }

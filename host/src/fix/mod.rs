@@ -21,6 +21,8 @@ use crate::verify::Gate;
 /// What a round came to.
 #[derive(Default)]
 pub struct Fixed {
+    /// The pull request's URL, or the clone's folder.
+    pub subject: String,
     pub findings: Vec<Finding>,
     pub landed: Vec<Landed>,
     pub delivered: Option<Delivered>,
@@ -34,6 +36,9 @@ pub struct Fixed {
     pub failures: HashMap<usize, String>,
     /// The positions of the findings that a guardrail stopped.
     pub guarded: Vec<usize>,
+    /// By position: the last fix that was offered for each finding.
+    pub tried: HashMap<usize, crate::round::Tried>,
+    pub ended: jiff::Timestamp,
 }
 
 pub struct Delivered {
@@ -44,10 +49,23 @@ pub struct Delivered {
 }
 
 impl Fixed {
-    fn new(head: &Head, mended: Mended, findings: Vec<Finding>) -> Result<Self> {
-        let Mended { tree, landed, gates, gate_runs, failures, guarded } = mended;
+    fn new(subject: String, head: &Head, mended: Mended, findings: Vec<Finding>) -> Result<Self> {
+        let Mended { tree, landed, gates, gate_runs, failures, guarded, tried } = mended;
         let patch = head.store.patch(head.tree, tree)?;
-        Ok(Self { findings, landed, delivered: None, refusal: None, patch, gates, gate_runs, failures, guarded })
+        Ok(Self {
+            subject,
+            findings,
+            landed,
+            delivered: None,
+            refusal: None,
+            patch,
+            gates,
+            gate_runs,
+            failures,
+            guarded,
+            tried,
+            ended: jiff::Timestamp::now(),
+        })
     }
 
     /// Every finding is closed, or has a verified fix that has gone where it should.

@@ -60,6 +60,8 @@ pub fn try_round(
     }
     let _turn = writes_to_forge.then(|| pull.take_turn()).transpose()?;
     let (mut exam, mut head) = pull.examine_code(snapshot, others.to_vec())?;
+    let task = pull.task(&exam.snapshot.pull, is_real)?;
+    task.iter().try_for_each(|task| pull.check_claim(task, &exam.snapshot.pull, &head))?;
     let delivery = match config.fix.deliver {
         Delivery::Stacked if stack::is_stacked(config, &exam.snapshot.pull, &head) => Delivery::Push,
         delivery => delivery,
@@ -72,7 +74,14 @@ pub fn try_round(
     let mended = mend(pull, &mut exam, &head, options)?;
 
     let facts = exam.snapshot.pull.clone();
-    let parcel = Parcel { config, pull: Some(&facts), head: &head, mended: &mended, findings: &exam.findings };
+    let parcel = Parcel {
+        config,
+        pull: Some(&facts),
+        head: &head,
+        mended: &mended,
+        findings: &exam.findings,
+        task: task.as_ref(),
+    };
     let sent = match delivery {
         _ if !is_real || mended.landed.is_empty() && stack.is_none() => Sent::Nothing,
         Delivery::Push => push(pull, &facts, &parcel)?,
@@ -93,7 +102,8 @@ pub fn try_round(
         // The commit is pushed, and the next run sends whatever is missing here.
         tell::tell(pull, &mut exam, &mended, delivered.as_ref()).unwrap_or_else(|error| pull.events().fault(error));
     }
-    Ok(Some(Fixed { delivered, refusal, ..Fixed::new(&head, mended, exam.findings)? }))
+    task.iter().try_for_each(|task| task.log_round(&exam.findings, delivered.is_some()))?;
+    Ok(Some(Fixed { delivered, refusal, ..Fixed::new(facts.url, &head, mended, exam.findings)? }))
 }
 
 fn push(pull: &PullRequest, facts: &Pull, parcel: &Parcel) -> Result<Sent> {

@@ -11,6 +11,7 @@ use crate::parse::{Claims, Parsed};
 use crate::report::Ledger;
 use crate::round::{self, Mode, Options, Subject};
 use crate::session::Session;
+use crate::tasks::Task;
 use crate::triage::{self, Evidence};
 use crate::verify::{Scope, Unconfined};
 
@@ -28,6 +29,7 @@ pub fn saved_findings(session: &Session, comments: &[Comment]) -> Vec<Finding> {
 pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unconfined: Unconfined) -> Result<Fixed> {
     let (clone, head) = session.local_head()?;
     let head = Arc::new(head);
+    let task = Task::claim(session, &head, options.mode == Mode::Deliver)?;
     let mut findings = saved_findings(session, comments);
     let mut locator = Locator::new(&head, &findings);
     let mut ledger = Ledger::default();
@@ -41,9 +43,17 @@ pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unc
     let mut delivered = None;
     if options.mode == Mode::Deliver && !mended.landed.is_empty() {
         let from = clone.info.branch.as_ref().map_or("detached", |branch| &branch.name);
-        let parcel = Parcel { config: &session.config, pull: None, head: &head, mended: &mended, findings: &findings };
+        let parcel = Parcel {
+            config: &session.config,
+            pull: None,
+            head: &head,
+            mended: &mended,
+            findings: &findings,
+            task: task.as_ref(),
+        };
         let (branch, commit) = parcel.to_local_branch(clone, from)?;
         delivered = Some(Delivered { commit, branch, stack: None });
     }
-    Ok(Fixed { delivered, ..Fixed::new(&head, mended, findings)? })
+    task.iter().try_for_each(|task| task.log_round(&findings, delivered.is_some()))?;
+    Ok(Fixed { delivered, ..Fixed::new(clone.root.display().to_string(), &head, mended, findings)? })
 }

@@ -137,9 +137,10 @@ pub fn deliver(pull: &PullRequest, stack: Option<Stack>, parcel: &Parcel, exam: 
     };
     let Stack { branch, tip, opened } = stack;
     // The run that opened it was stopped before it had recorded that, and maybe before it had asked anyone.
-    if let Some(opened) = opened.as_ref().filter(|_| !exam.ledger.stacks.contains_key(&branch)) {
-        let asked = pull.forge.request_reviewers(opened.number, &parcel.config.stacked.reviewers);
-        asked.unwrap_or_else(|error| pull.events().warn(error.cause));
+    if let Some(opened) = opened.as_ref().filter(|_| !exam.ledger.stacks.contains_key(&branch))
+        && let Some(Err(error)) = pull.forge.request_reviewers(opened.number, &parcel.config.stacked.reviewers)
+    {
+        pull.events().warn(error.cause);
     }
     let opened = opened.map_or_else(|| open(pull, parcel, facts, &branch), Ok).map_err(|error| {
         Error::outside(format!(

@@ -93,7 +93,8 @@ fn section(
     let stacked = delivered.filter(|_| ledger.proposals != stored.proposals);
     let commit = stacked
         .map(|stacked| stacked.commit.to_string())
-        .or(pushed)
+        // Two processes can make the very same commit, and then each finds that its push has landed.
+        .or(pushed.filter(|commit| stored.fixes.values().all(|fix| fix.commit != *commit)))
         .or_else(|| Some(findings.iter().copied().find_map(new_fix)?.commit.clone()));
     let has_first_words = is_first && findings.iter().any(|f| f.outcome.remains() || f.outcome == Outcome::Skipped);
     (commit.is_some() || has_new_outcome || has_first_words).then(|| {

@@ -80,8 +80,8 @@ pub trait Forge: Send + Sync {
     fn create_pull(&self, new: &NewPull) -> Result<()>;
 
     /// Only for a forge that takes reviewers in a request of their own, which a stopped `create_pull` may not have sent.
-    fn request_reviewers(&self, _number: u64, _reviewers: &[String]) -> Result<()> {
-        Ok(())
+    fn request_reviewers(&self, _number: u64, _reviewers: &[String]) -> Option<Result<()>> {
+        None
     }
 
     /// The most characters that a comment may hold.

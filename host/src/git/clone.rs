@@ -15,7 +15,7 @@ pub struct UserClone {
     /// The top of the working tree.
     pub root: PathBuf,
     git_dir: PathBuf,
-    pub(super) common_dir: PathBuf,
+    pub common_dir: PathBuf,
     pub info: CloneInfo,
     /// It has all of its history and all of its files, so its objects can stand in for a fetch.
     pub is_complete: bool,
@@ -63,14 +63,19 @@ impl UserClone {
         self.open()?.refname_to_id("HEAD").map_err(no_commit)
     }
 
-    /// A file of the default branch, as far as the clone has that branch. `None` if either is missing.
-    pub fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+    /// The default branch, as far as the clone has it.
+    pub fn default_branch_tip(&self) -> Result<Option<Oid>> {
         let repository = self.open()?;
         let names =
             ["remotes/origin/HEAD", "remotes/origin/main", "remotes/origin/master", "heads/main", "heads/master"];
         let names =
             names.iter().map(|name| format!("refs/{name}")).chain(self.info.remotes.is_empty().then(|| "HEAD".into()));
-        let commit = names.into_iter().find_map(|name| repository.refname_to_id(&name).ok());
+        Ok(names.into_iter().find_map(|name| repository.refname_to_id(&name).ok()))
+    }
+
+    /// `None` if the clone lacks that branch, or the branch lacks the file.
+    pub fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let (repository, commit) = (self.open()?, self.default_branch_tip()?);
         let blob =
             commit.and_then(|commit| repository.revparse_single(&format!("{commit}:{path}")).ok()?.into_blob().ok());
         Ok(blob.map(|blob| blob.content().to_vec()))

@@ -33,6 +33,7 @@ pub struct Head {
 pub struct PastCommit {
     pub id: String,
     pub parent: String,
+    pub author: String,
     pub message: String,
 }
 
@@ -164,7 +165,13 @@ impl Head {
         let line = std::iter::successors(repository.find_commit(self.commit).ok(), |commit| commit.parent(0).ok());
         let past = |commit: git2::Commit| {
             let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
-            Some(PastCommit { id: commit.id().to_string(), parent: commit.parent_id(0).ok()?.to_string(), message })
+            let author = String::from_utf8_lossy(commit.author().name_bytes()).into_owned();
+            Some(PastCommit {
+                id: commit.id().to_string(),
+                parent: commit.parent_id(0).ok()?.to_string(),
+                author,
+                message,
+            })
         };
         line.take(MAX_HISTORY).filter_map(past).collect()
     }

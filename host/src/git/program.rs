@@ -109,3 +109,14 @@ pub fn failure(action: &str, output: &Output) -> Error {
     let said = String::from_utf8_lossy(&output.stderr);
     Error::outside(format!("could not {action}: {}", text::one_line(text::tail(&said, 1000), 1000)))
 }
+
+/// Fails if git is missing, or too old to take its settings from variables.
+pub fn version() -> Result<String> {
+    let said = Git::as_user(Path::new(".")).run("run git", ["--version"])?;
+    let numbers: Vec<u32> = said.split([' ', '.']).filter_map(|word| word.parse().ok()).take(2).collect();
+    if numbers >= vec![2, 32] {
+        Ok(said)
+    } else {
+        Err(Error::outside(format!("{said} is too old")).hint("Install git 2.32 or later."))
+    }
+}

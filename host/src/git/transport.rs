@@ -5,6 +5,7 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::Store;
 use super::program::{self, Git};
+use crate::audit::{self, Effect};
 use crate::error::Context;
 use crate::{Result, files};
 
@@ -86,8 +87,17 @@ impl Store {
         Ok(self.remote_branches(endpoint, branch)?.into_iter().find(|(name, _)| name == branch).map(|(_, tip)| tip))
     }
 
+    /// Asks for leave to push, and changes nothing.
+    pub fn check_push(&self, endpoint: &Endpoint) -> Result<()> {
+        let asked = self
+            .git_at(endpoint)?
+            .run("push", ["push", "--dry-run", "--quiet", "--no-verify", REMOTE, ":refs/heads/prmend/probe"]);
+        asked.map(drop).map_err(|error| error.hint("Give the token write access to the repository's contents."))
+    }
+
     /// Deletes a branch, only if it is still at `expected`.
     pub fn delete_branch(&self, endpoint: &Endpoint, branch: &str, expected: Oid) -> Result<()> {
+        audit::record(None, || Effect::Push { branch, commit: None })?;
         let (lease, refspec) =
             (format!("--force-with-lease=refs/heads/{branch}:{expected}"), format!(":refs/heads/{branch}"));
         self.git_at(endpoint)?
@@ -98,6 +108,7 @@ impl Store {
     /// Moves `branch` to `commit`, only if it is at `expected`; with `None`, only if it does not exist.
     /// A plain push would recreate a deleted branch, or undo a rewind.
     pub fn push(&self, endpoint: &Endpoint, branch: &str, expected: Option<Oid>, commit: Oid) -> Result<Pushed> {
+        audit::record(None, || Effect::Push { branch, commit: Some(commit.to_string()) })?;
         let lease =
             format!("--force-with-lease=refs/heads/{branch}:{}", expected.map(|id| id.to_string()).unwrap_or_default());
         let refspec = format!("{commit}:refs/heads/{branch}");

@@ -22,6 +22,8 @@ use crate::environment::Environment;
 use crate::event::Events;
 use crate::plugin::Model;
 use crate::plugin::wit::llm::{Failure, Message, Request};
+use crate::policy::Policy;
+use crate::process::Confinement;
 use crate::secrets::Secrets;
 use crate::{Error, Result};
 
@@ -31,6 +33,19 @@ pub const HOW_TO_ADD_A_MODEL: &str =
 
 const MAX_REPLY_BYTES: u64 = 1 << 20;
 const MAX_CONCURRENCY: usize = 64;
+
+pub fn check_policy(config: &LlmConfig, policy: &Policy) -> Result<()> {
+    policy.check_endpoint(match (config.provider, &config.base_url) {
+        (Some(Provider::Copilot), _) => {
+            policy.check_program("copilot")?;
+            Confinement::best_available().map(drop).or_else(|_| policy.check_unconfined())?;
+            "copilot"
+        }
+        (_, Some(base_url)) => base_url,
+        (Some(Provider::Anthropic), None) => anthropic::DIALECT.origin,
+        (Some(Provider::OpenAi) | None, None) => openai::DIALECT.origin,
+    })
+}
 
 /// One way of reaching a model.
 trait Backend: Send + Sync {
@@ -68,6 +83,7 @@ pub struct Client {
     concurrency: usize,
     answered: AtomicUsize,
     /// Why nothing more is sent.
+    answered_at_fault: AtomicUsize,
     outage: OnceLock<String>,
     fault_reported: Once,
     secrets: Secrets,
@@ -101,6 +117,7 @@ impl Client {
             budget: Budget::new(config.max_tokens, config.max_reply_tokens),
             concurrency: config.concurrency,
             answered: AtomicUsize::new(0),
+            answered_at_fault: usize::MAX.into(),
             outage: OnceLock::new(),
             fault_reported: Once::new(),
             secrets: secrets.clone(),
@@ -154,7 +171,11 @@ impl Client {
     fn suffer(&self, fault: Fault, answered: usize) -> Failure {
         let (error, lasts) = match fault {
             Fault::OfRequest(error) => (error, false),
-            Fault::Unavailable(error) => (error, self.answered.load(SeqCst) == answered),
+            // One request may fail for its own size. A second, with no reply between, is an outage.
+            Fault::Unavailable(error) => (
+                error,
+                self.answered.load(SeqCst) == answered && self.answered_at_fault.swap(answered, SeqCst) == answered,
+            ),
             Fault::Lasting(error) => (error, true),
         };
         let cause = self.secrets.scrub(&error.cause);

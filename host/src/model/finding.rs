@@ -128,6 +128,13 @@ impl Finding {
         &self.sources[0].bot
     }
 
+    /// Each bot that raises it, once.
+    pub fn bots(&self) -> Vec<&str> {
+        std::collections::BTreeSet::from_iter(self.sources.iter().map(|source| source.bot.as_str()))
+            .into_iter()
+            .collect()
+    }
+
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.sources.iter().map(|source| source.id.as_str())
     }

@@ -155,7 +155,7 @@ fn warn_of_missing_inline(
     }
 }
 
-fn to_wit(comment: &Comment) -> wit::Comment {
+pub(crate) fn to_wit(comment: &Comment) -> wit::Comment {
     wit::Comment {
         id: comment.id.clone(),
         kind: comment.kind,

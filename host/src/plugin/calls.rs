@@ -57,7 +57,7 @@ impl Plugin {
     }
 
     /// Answers pair with questions by position, so a plugin cannot speak of what it was not given.
-    fn one_each<T>(&self, answers: Vec<T>, asked: usize, what: &str) -> Result<Vec<T>> {
+    pub fn one_each<T>(&self, answers: Vec<T>, asked: usize, what: &str) -> Result<Vec<T>> {
         if answers.len() == asked {
             Ok(answers)
         } else {

@@ -37,7 +37,7 @@ pub struct Manifest {
     #[serde(default)]
     pub completion_signal: bool,
 
-    /// A verifier is loaded only if a tracked file matches one of these globs.
+    /// Globs. A verifier is loaded only if a tracked file matches. For a parser, a match shows `init` that its bot is used.
     #[serde(default)]
     pub files: Vec<String>,
     /// Globs for the programs that its steps may run.
@@ -74,9 +74,8 @@ impl Manifest {
     pub fn parse(text: &[u8]) -> Result<Self, String> {
         let manifest: Self =
             toml::from_slice(text).map_err(|error| format!("its manifest is bad: {}", error.message()))?;
-        let is_name_part = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-        if !(1..=64).contains(&manifest.name.len()) || !manifest.name.chars().all(is_name_part) {
-            return Err("its name must be 1 to 64 lower-case letters, digits and hyphens".into());
+        if let Some(fault) = Self::fault_in_name(&manifest.name) {
+            return Err(fault.into());
         }
         match manifest.capabilities.iter().find(|asked| !manifest.kind.may_use().contains(asked)) {
             Some(capability) => Err(format!("it asks for {capability}, which no {} can have", manifest.kind)),
@@ -84,7 +83,17 @@ impl Manifest {
         }
     }
 
-    pub fn of_component(wasm: &[u8]) -> Result<Self, String> {
+    pub fn fault_in_name(name: &str) -> Option<&'static str> {
+        let is_name_part = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+        if name.len() > 64 || !name.starts_with(|c: char| c.is_ascii_lowercase()) || !name.chars().all(is_name_part) {
+            Some("a plugin's name is a lower-case letter and up to 63 more letters, digits and hyphens")
+        } else {
+            ["ci", "prmend", "disable", "fixers"].contains(&name).then_some("prmend keeps that name for itself")
+        }
+    }
+
+    /// The last manifest in a component, so that one added to it outranks one compiled into it.
+    pub fn text_in(wasm: &[u8]) -> Result<Option<&[u8]>, String> {
         if !Parser::is_component(wasm) {
             return Err("it is not a WebAssembly component".into());
         }
@@ -95,7 +104,12 @@ impl Manifest {
                 _ => {}
             }
         }
-        let manifest = Self::parse(found.ok_or("it has no manifest")?)?;
+        Ok(found)
+    }
+
+    pub fn of_component(wasm: &[u8]) -> Result<Self, String> {
+        let manifest =
+            Self::parse(Self::text_in(wasm)?.ok_or("it has no manifest, which `prmend plugin build` adds")?)?;
         Globs::new(manifest.files.iter().chain(&manifest.programs))
             .map_err(|error| format!("its manifest has an {error}"))?;
         Ok(manifest)

@@ -3,6 +3,8 @@
 mod bindings;
 mod calls;
 mod capabilities;
+mod download;
+mod dynamic;
 mod manifest;
 mod registry;
 mod runtime;
@@ -14,10 +16,13 @@ use std::sync::{Arc, OnceLock};
 /// The types of the WIT, by interface.
 pub use bindings::shared::prmend::plugin as wit;
 pub use capabilities::{Agent, Model, Services, Workspace};
-pub use manifest::{Kind, Manifest};
+pub use download::download;
+pub use manifest::{Kind, Manifest, SECTION as MANIFEST_SECTION};
 pub use registry::{MAX_BYTES, Plugins, is_bundled};
+pub use sandbox::limits;
 use wasmtime::component::InstancePre;
 
+use crate::audit::Actor;
 use crate::config::Capability;
 use crate::{Error, Result};
 
@@ -51,6 +56,23 @@ impl Plugin {
         let name = self.name();
         Error::outside(format!("the plugin {name} {misdeed}"))
             .hint(format!("Report it to the plugin's authors, or turn it off with plugins.disable = [\"{name}\"]."))
+    }
+
+    pub fn actor(&self) -> Actor {
+        Actor { name: self.name().into(), sha256: self.sha256.clone() }
+    }
+
+    /// Whether what it reads may reach a model.
+    pub fn talks_to_model(&self) -> bool {
+        self.granted.iter().any(|capability| *capability != Capability::Workspace)
+    }
+
+    /// The interfaces whose functions the compiled component imports.
+    pub fn imports(&self) -> Result<Vec<String>> {
+        let loaded = self.load()?;
+        let shape = loaded.component().component_type();
+        let names = shape.imports(loaded.engine()).map(|(name, _)| name.to_owned());
+        Ok(names.filter(|name| !(name.starts_with("prmend:") && name.contains("types@"))).collect())
     }
 
     fn load(&self) -> Result<&InstancePre<sandbox::Sandbox>> {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::runtime::Runtime;
-use super::{Kind, Manifest, Origin, Plugin};
+use super::{Kind, Manifest, Origin, Plugin, download};
 use crate::config::{Config, PluginEntry, nearest};
-use crate::event::Events;
+use crate::session::Setup;
 use crate::{Error, Result, digest};
 
 /// Python components, the largest known, are about 40 MiB.
@@ -30,7 +30,17 @@ pub fn is_bundled(name: &str) -> bool {
     bundled().any(|(manifest, _)| manifest.name == name)
 }
 
-pub struct Plugins(Vec<Plugin>);
+pub struct Plugins {
+    enabled: Vec<Plugin>,
+    /// Those whose file is not the one that was pinned. Any might have been a verifier, so the run goes
+    /// on, but delivers nothing and is never ready.
+    pub refused: Vec<Refused>,
+}
+
+pub struct Refused {
+    name: String,
+    pub fault: Error,
+}
 
 impl Plugins {
     /// `trials` are the files of `--plugin`. `read` gets the bytes at a path.
@@ -38,17 +48,19 @@ impl Plugins {
         config: &Config,
         trials: &[PathBuf],
         read: &dyn Fn(&Path) -> Result<Vec<u8>>,
-        cache: &Path,
-        events: &Events,
+        setup: &Setup,
     ) -> Result<Self> {
-        let runtime = Arc::new(Runtime::new(cache.join("compiled"), events.clone()));
+        let Setup { folders, events, policy, .. } = setup;
+        let runtime = Arc::new(Runtime::new(folders.cache.join("compiled"), events.clone()));
         let entries = &config.plugins.entries;
         let mut plugins = Vec::new();
         let mut add = |manifest: Manifest, origin, sha256, wasm| -> Result<()> {
             if plugins.iter().all(|earlier: &Plugin| earlier.name() != manifest.name) {
                 let entry = entries.get(&manifest.name).cloned().unwrap_or_default();
                 let mut granted = manifest.capabilities.clone();
-                granted.retain(|capability| origin == Origin::Bundled || entry.grant.contains(capability));
+                granted.retain(|asked| {
+                    policy.allows(*asked) && (origin == Origin::Bundled || entry.grant.contains(asked))
+                });
                 let settings = settings(&manifest, &entry, config)?;
                 let (runtime, loaded) = (Arc::clone(&runtime), OnceLock::new());
                 plugins.push(Plugin { manifest, origin, sha256, granted, settings, wasm, runtime, loaded });
@@ -56,29 +68,58 @@ impl Plugins {
             Ok(())
         };
 
-        let configured = entries
-            .iter()
-            .filter(|(name, _)| !config.plugins.disable.contains(name))
-            .filter_map(|(name, entry)| Some((entry.path.as_ref()?, Some((name, entry)))));
-        for (path, entry) in trials.iter().map(|path| (path, None)).chain(configured) {
-            let (wasm, place) = (read(path)?, path.display().to_string());
+        let mut sources: Vec<_> = trials.iter().map(|path| (path.display().to_string(), read(path), None)).collect();
+        for named @ (name, entry) in entries.iter().filter(|(name, _)| !config.plugins.disable.contains(name)) {
+            sources.push(match (&entry.path, &entry.url, &entry.sha256) {
+                (None, None, _) => continue,
+                (Some(path), None, _) => (path.display().to_string(), read(path), Some(named)),
+                (None, Some(url), Some(sha256)) => {
+                    (url.clone(), download::pinned(url, sha256, &folders.cache), Some(named))
+                }
+                (_, Some(_), _) => {
+                    return Err(Error::usage(format!("plugins.{name} has a url, so it needs a sha256 and no path"))
+                        .hint("`prmend plugin add URL` writes both."));
+                }
+            });
+        }
+        let mut refused = Vec::new();
+        for (place, wasm, entry) in sources {
+            let wasm = wasm?;
             let sha256 = digest::sha256(&wasm);
-            let manifest = admit(&place, &wasm, &sha256, entry)?;
+            if let Some(changed) = entry.and_then(|(name, entry)| check_pin(name, entry, &place, &sha256)) {
+                events.fault(changed.fault.clone());
+                refused.push(changed);
+                continue;
+            }
+            let manifest = admit(&place, &wasm, entry.map(|(name, _)| name))?;
+            policy.check_plugin(&manifest.name, &sha256)?;
             add(manifest, Origin::Added(place), sha256, Cow::Owned(wasm))?;
         }
-        for (manifest, plugin) in bundled() {
+        for (manifest, plugin) in
+            bundled().filter(|(manifest, _)| refused.iter().all(|other| other.name != manifest.name))
+        {
             add(manifest, Origin::Bundled, plugin.sha256.into(), Cow::Borrowed(plugin.wasm))?;
         }
 
-        check_names(&plugins, config)?;
+        check_names(&plugins, &refused, config)?;
         plugins.retain(|plugin| !config.plugins.disable.contains(&plugin.manifest.name));
         plugins.sort_by_key(|plugin| turn(plugin, config));
-        Ok(Self(plugins))
+        Ok(Self { enabled: plugins, refused })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Plugin> {
+        self.enabled.iter()
+    }
+
+    pub fn named(&self, name: &str) -> Result<&Plugin> {
+        let missing =
+            || Error::usage(format!("no plugin {name} is enabled")).hint("`prmend plugin list` shows those that are.");
+        self.iter().find(|plugin| plugin.name() == name).ok_or_else(missing)
     }
 
     /// The plugins of one kind, in the order in which they are asked.
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Plugin> {
-        self.0.iter().filter(move |plugin| plugin.manifest.kind == kind)
+        self.enabled.iter().filter(move |plugin| plugin.manifest.kind == kind)
     }
 }
 
@@ -92,20 +133,23 @@ fn turn(plugin: &Plugin, config: &Config) -> impl Ord + use<> {
     (manifest.kind, listed.unwrap_or(usize::MAX), overrides_bundled, cost)
 }
 
-fn admit(place: &str, wasm: &[u8], sha256: &str, entry: Option<(&String, &PluginEntry)>) -> Result<Manifest> {
-    if let Some((name, PluginEntry { sha256: Some(pinned), .. })) = entry
-        && !pinned.eq_ignore_ascii_case(sha256)
-    {
-        return Err(Error::outside(format!(
+fn check_pin(name: &str, entry: &PluginEntry, place: &str, sha256: &str) -> Option<Refused> {
+    entry.sha256.as_ref().filter(|pinned| !pinned.eq_ignore_ascii_case(sha256))?;
+    Some(Refused {
+        name: name.into(),
+        fault: Error::outside(format!(
             "the plugin {name} has changed since it was pinned: {place} has sha256 {sha256}"
         ))
-        .hint(format!("If you trust the new file, set plugins.{name}.sha256 to that.")));
-    }
+        .hint("If you trust the new file, pin it with `prmend plugin add`."),
+    })
+}
+
+fn admit(place: &str, wasm: &[u8], name: Option<&String>) -> Result<Manifest> {
     let manifest = Manifest::of_component(wasm).map_err(|cause| {
         Error::usage(format!("{place} is no plugin: {cause}")).hint("docs/plugins.md says how to build one.")
     })?;
-    match entry {
-        Some((name, _)) if *name != manifest.name => {
+    match name {
+        Some(name) if *name != manifest.name => {
             Err(Error::usage(format!("plugins.{name} points at {place}, whose name is {}", manifest.name))
                 .hint(format!("Call the table [plugins.{}].", manifest.name)))
         }
@@ -128,9 +172,10 @@ fn settings(
 }
 
 /// A misspelt name would otherwise leave a plugin on, or a bot waited for in vain.
-fn check_names(plugins: &[Plugin], config: &Config) -> Result<()> {
+fn check_names(plugins: &[Plugin], refused: &[Refused], config: &Config) -> Result<()> {
     let (bots, settings) = (&config.bots, &config.plugins);
-    let added = |name: &&String| settings.entries.get(*name).is_some_and(|entry| entry.path.is_some());
+    let added =
+        |name: &&String| settings.entries.get(*name).is_some_and(|entry| entry.path.is_some() || entry.url.is_some());
     let uses: [(&str, Option<Kind>, Vec<&String>); 6] = [
         ("plugins", None, settings.entries.keys().filter(|name| !added(name)).collect()),
         ("plugins.disable", None, settings.disable.iter().filter(|name| !added(name)).collect()),
@@ -143,8 +188,9 @@ fn check_names(plugins: &[Plugin], config: &Config) -> Result<()> {
         let known = || plugins.iter().filter(|p| kind.is_none_or(|kind| kind == p.manifest.kind)).map(Plugin::name);
         // The user's own file may set up a plugin that only some repositories add.
         let may_be_absent = |name: &str| {
-            ["plugins", "bots.accounts"].contains(&key)
-                && settings.entries.get(name).is_some_and(|e| !e.grant.is_empty())
+            refused.iter().any(|plugin| plugin.name == name)
+                || ["plugins", "bots.accounts"].contains(&key)
+                    && settings.entries.get(name).is_some_and(|e| !e.grant.is_empty())
         };
         if let Some(name) = names.into_iter().find(|name| !known().any(|known| known == *name) && !may_be_absent(name))
         {

@@ -20,6 +20,11 @@ pub const MAX_MEMORY: usize = 256 << 20;
 pub const MAX_OUTPUT: usize = 32 << 20;
 const MAX_PRINTED: usize = 64 << 10;
 
+/// What each call may use.
+pub fn limits() -> serde_json::Value {
+    serde_json::json!({"seconds": DEADLINE.as_secs(), "memory_mib": MAX_MEMORY >> 20, "output_mib": MAX_OUTPUT >> 20})
+}
+
 pub struct Sandbox {
     capabilities: Capabilities,
     allowance: Allowance,
@@ -109,7 +114,7 @@ impl Plugin {
             Some(Trap::StackOverflow) => "was stopped: it overflowed its stack".into(),
             Some(_) if !last_words.is_empty() => format!("crashed: {last_words}"),
             Some(trap) => format!("crashed: {trap}"),
-            None if cause.contains("hostcall") => format!("was stopped: its output is over {} MiB", MAX_OUTPUT >> 20),
+            None if cause.contains("fuel") => format!("was stopped: its output is over {} MiB", MAX_OUTPUT >> 20),
             None => format!("was stopped: {cause} {last_words}").trim_end().into(),
         })
     }

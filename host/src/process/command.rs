@@ -21,6 +21,8 @@ pub struct Command {
     pub stdin: Option<Vec<u8>>,
     pub timeout: Duration,
     pub grants: Grants,
+    /// The plugin that asked for it, for the audit log.
+    pub actor: Option<crate::audit::Actor>,
 }
 
 impl Command {
@@ -41,6 +43,7 @@ impl Command {
             stdin: None,
             timeout,
             grants: Grants::default(),
+            actor: None,
         }
     }
 }

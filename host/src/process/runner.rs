@@ -8,6 +8,7 @@ use super::home::{Home, Readable};
 use super::sandbox::Sandbox;
 use super::variables::{Ours, Variables};
 use super::{Command, Confinement, Denial, Output, os, unconfined, watch};
+use crate::audit::{self, Effect};
 use crate::environment::Environment;
 use crate::error::Context;
 use crate::secrets::Secrets;
@@ -40,6 +41,17 @@ impl Runner {
     /// Runs a command to its end. An error means that it never ran, or that [`super::kill_children`] stopped it.
     pub fn run(&self, command: &Command) -> Result<Output> {
         self.ours.keep_secrets(command, &self.secrets);
+        let (Command { program, args, grants, .. }, confinement) = (command, format!("{:?}", self.confinement));
+        // An argument of several lines is a prompt or a script, of which the log keeps only a digest.
+        let brief = |arg: &String| {
+            if arg.contains('\n') { format!("sha256:{}", crate::digest::sha256(arg.as_bytes())) } else { arg.clone() }
+        };
+        audit::record(command.actor.as_ref(), || Effect::Command {
+            program,
+            args: args.iter().map(brief).collect(),
+            confinement: &confinement,
+            network: grants.network,
+        })?;
         let granted = self.granted(command)?;
         let home = Home::prepare(&command.home, &granted)?;
         let checkout =

@@ -6,14 +6,15 @@ mod protected;
 
 pub use guard::Guard;
 pub use pool::{Fix, Pool};
-pub use protected::{is_plain_path, is_prose};
+pub use protected::{is_ci_workflow, is_plain_path, is_prose};
 
 use crate::anchor::{Place, Placed};
 use crate::config::Capability;
 use crate::event::Events;
 use crate::model::Finding;
 use crate::plugin::wit::fixer_types::{self as wit, Attempt, Proposal, Task};
-use crate::plugin::{self, Kind, Plugin, Plugins, Services};
+use crate::plugin::{self, Kind, Plugin, Services};
+use crate::session::Session;
 use crate::text;
 
 /// What the fixers have to say of one finding.
@@ -22,7 +23,10 @@ pub enum Answer {
         fixer: String,
         fix: wit::Fix,
     },
-    Declined(String),
+    Declined {
+        fixer: String,
+        reason: String,
+    },
     /// None took it, for these reasons.
     Passed(Vec<String>),
     /// The one that might take it has had its turn in this round.
@@ -56,8 +60,12 @@ pub struct Fixers<'a> {
 }
 
 impl<'a> Fixers<'a> {
-    pub fn new(plugins: &'a Plugins, services: Services, events: &'a Events) -> Self {
-        let can_work = |fixer: &&Plugin| fixer.manifest.capabilities.iter().all(|asked| services.offers(*asked));
+    pub fn new(session: &'a Session, services: Services) -> Self {
+        let setup = &session.setup;
+        // One that the user has not granted what it needs is still asked, so that its denial tells them how to.
+        let is_on_offer = |asked: &Capability| services.offers(*asked) && setup.policy.allows(*asked);
+        let can_work = |fixer: &&Plugin| fixer.manifest.capabilities.iter().all(is_on_offer);
+        let (plugins, events) = (&session.plugins, &setup.events);
         Self {
             plugins: plugins.of_kind(Kind::Fixer).filter(can_work).collect(),
             services,
@@ -80,16 +88,23 @@ impl<'a> Fixers<'a> {
                 continue;
             }
             self.events.stage(format!("Asking {} about {}", fixer.name(), text::count(waiting.len(), "finding")));
-            let (indices, tasks): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
+            let (hidden, shown): (Vec<_>, Vec<_>) =
+                waiting.into_iter().partition(|(_, task)| fixer.talks_to_model() && self.is_withheld(task));
+            hidden.iter().for_each(|(index, _)| {
+                answers[*index] = Answer::Passed(vec!["the policy keeps its code from models".into()])
+            });
+            let (indices, tasks): (Vec<_>, Vec<_>) = shown.into_iter().unzip();
             let proposals = self.proposals(fixer, &tasks, uses_agent);
-            waiting = Vec::new();
+            waiting = hidden;
             for ((index, task), proposal) in indices.into_iter().zip(tasks).zip(proposals) {
                 let was_tried = |fix: &wit::Fix| task.attempts.iter().any(|attempt| attempt.edits == fix.edits);
                 match (proposal, &mut answers[index]) {
                     (Proposal::Fix(fix), answer) if !was_tried(&fix) => {
                         *answer = Answer::Fix { fixer: fixer.name().into(), fix }
                     }
-                    (Proposal::Decline(reason), answer) => *answer = Answer::Declined(text::one_line(&reason, 1000)),
+                    (Proposal::Decline(reason), answer) => {
+                        *answer = Answer::Declined { fixer: fixer.name().into(), reason: text::one_line(&reason, 1000) }
+                    }
                     (proposal, answer) => {
                         if let (Proposal::Pass(Some(reason)), Answer::Passed(reasons)) = (proposal, answer) {
                             reasons.push(text::one_line(&reason, 300));
@@ -100,6 +115,30 @@ impl<'a> Fixers<'a> {
             }
         }
         answers
+    }
+
+    /// A finding quotes its file, and a gate's output quotes the files that it names.
+    fn is_withheld(&self, task: &Task) -> bool {
+        let (Some(withheld), Some(workspace)) = (&self.services.withheld, &self.services.workspace) else {
+            return false;
+        };
+        let said: Vec<_> = task
+            .attempts
+            .iter()
+            .flat_map(|attempt| [&attempt.output, &attempt.reason])
+            .chain([&task.text])
+            .chain(&task.diffs)
+            .collect();
+        let is_quoted = |path: &String| {
+            let name = path.rsplit('/').next().unwrap_or(path);
+            let mut diagnostics = task.attempts.iter().flat_map(|attempt| &attempt.diagnostics);
+            said.iter().any(|text| text.contains(name)) || diagnostics.any(|found| found.path.as_ref() == Some(path))
+        };
+        workspace
+            .paths()
+            .iter()
+            .filter(|path| withheld.matches(path))
+            .any(|path| task.path.as_ref() == Some(path) || is_quoted(path))
     }
 
     /// A fixer that fails passes its tasks on.

@@ -39,6 +39,10 @@ pub fn is_plain_path(path: &str) -> bool {
     !has_drive && !path.contains(|c: char| c.is_control() || c == '\\') && path.split('/').all(is_plain)
 }
 
+pub fn is_ci_workflow(path: &str) -> bool {
+    CI_WORKFLOWS.matches(path)
+}
+
 pub fn is_prose(path: &str) -> bool {
     PROSE.matches(path) && !NOT_PROSE.matches(path)
 }
@@ -48,7 +52,7 @@ pub fn protected_as(path: &str, own_files: &[String]) -> Option<&'static str> {
     let name = path.rsplit('/').next().unwrap_or(path);
     if !is_plain_path(path) {
         Some("outside the repository's files")
-    } else if CI_WORKFLOWS.matches(path) {
+    } else if is_ci_workflow(path) {
         Some("a CI workflow")
     } else if name.eq_ignore_ascii_case(crate::config::FILE_NAME)
         || own_files.iter().any(|own| own.eq_ignore_ascii_case(path))

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::PullRequest;
 use crate::forge::{Remote, remote_repository};
-use crate::git::{Endpoint, Head, Store, UserClone};
+use crate::git::{Endpoint, Head, Oid, Store, UserClone};
 use crate::model::{Branch, Finding, Pull, Repository};
+use crate::tasks::Task;
 use crate::{Error, Result};
 
 /// Each is a request of its own, as any may be refused.
@@ -42,6 +43,24 @@ impl PullRequest {
             |remote: &&Remote| !remote.url.starts_with("http") || self.forge.git_authorization(&remote.url).is_some();
         let url = remote.filter(is_usable).map_or(&repository.clone_url, |remote| &remote.url).clone();
         Ok(Endpoint { authorization: self.forge.git_authorization(&url), url })
+    }
+
+    /// The task that this pull request is work on; `None` if task files are off.
+    pub fn task(&self, pull: &Pull, may_write: bool) -> Result<Option<Task<'_>>> {
+        Task::find(&self.session, &pull.into(), may_write)
+    }
+
+    /// Another agent's claim may have reached the base since the forge last looked at it.
+    pub fn check_claim(&self, task: &Task, pull: &Pull, head: &Head) -> Result<()> {
+        task.check(&[("the head", head), ("the base", &head.at(self.base_tip(pull, head)?)?)])
+    }
+
+    /// Fetches the base branch as it is now.
+    pub fn base_tip(&self, pull: &Pull, head: &Head) -> Result<Oid> {
+        let (base, endpoint) = (&pull.base.name, self.endpoint(&pull.base)?);
+        let gone = || Error::outside(format!("the base, {base}, is gone")).hint("Give the pull request another.");
+        let tip = head.store.remote_tip(&endpoint, base)?.ok_or_else(gone)?;
+        head.store.fetch(&endpoint, &format!("refs/heads/{base}"), &format!("base/{}", pull.number)).map(|()| tip)
     }
 
     /// Fetches what is missing of the head, the base, and the commits that `findings` were written about.

@@ -44,7 +44,8 @@ pub fn create(forge: &dyn Forge, events: &Events, new: &NewPull) -> Result<PullS
     events.stage(format!("Opening a pull request from {}", new.head_branch));
     match (forge.create_pull(new), find()?) {
         (created, Some(found)) => {
-            let finished = created.or_else(|_| forge.request_reviewers(found.number, &new.reviewers));
+            let finished =
+                created.or_else(|error| forge.request_reviewers(found.number, &new.reviewers).unwrap_or(Err(error)));
             finished.unwrap_or_else(|error| events.warn(format!("{} is open, but: {}", found.url, error.cause)));
             Ok(found)
         }

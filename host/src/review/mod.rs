@@ -50,7 +50,7 @@ pub fn review(pull: &PullRequest, snapshot: &Snapshot) -> Result<Review> {
             crate::error::ErrorKind::Outside => {
                 error.hint("Run again: the parts that were reviewed cost nothing more.")
             }
-            crate::error::ErrorKind::Usage => error,
+            _ => error,
         })?;
         let remarks = found.into_iter().map(|found| Remark::new(found, &head, &session.setup.secrets, &mut twins));
         findings.extend(remarks.map(|remark| remark.into_finding(None)));

@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 
 use crate::git::Head;
-use crate::model::{Account, AccountKind, Comment, CommentKind, Finding, LineRange};
+use crate::model::{Account, AccountKind, Anchor, Comment, CommentKind, Finding, LineRange};
 use crate::plugin::wit::types as wit;
 use crate::secrets::Secrets;
 use crate::{digest, text, triage};
@@ -82,12 +82,11 @@ impl Remark {
             ..wit::Finding::untitled(&self.text)
         };
         let comment = comment.cloned().unwrap_or_else(|| unposted(&self.id));
-        // We know which commit we read, which not every forge can tell.
-        let comment = Comment { commit: self.commit, ..comment };
-        let mut finding = match comment.kind {
-            CommentKind::Inline => Finding::new(BOT, &comment, "", wit::Finding { location: None, ..parsed }),
-            _ => Finding::new(BOT, &comment, "", parsed),
-        };
+        // Not every forge keeps a comment's commit or its first line, and we know both.
+        let is_as_posted = |anchor: &Anchor| comment.commit == self.commit && anchor.original == self.lines;
+        let anchor = comment.anchor.clone().filter(is_as_posted);
+        let parsed = wit::Finding { location: parsed.location.filter(|_| anchor.is_none()), ..parsed };
+        let mut finding = Finding::new(BOT, &Comment { commit: self.commit, anchor, ..comment }, "", parsed);
         finding.sources[0].id = self.id;
         finding
     }

@@ -30,6 +30,7 @@ pub struct Case<'f> {
     pub flag: Option<String>,
     pub has_failed_gates: bool,
     pub is_guarded: bool,
+    pub tried: Option<super::Tried>,
     doubts_are_lifted: bool,
 }
 
@@ -45,6 +46,7 @@ impl<'f> Case<'f> {
             flag: None,
             has_failed_gates: false,
             is_guarded: false,
+            tried: None,
             doubts_are_lifted: is_approved,
         }
     }

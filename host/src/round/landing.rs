@@ -22,6 +22,13 @@ pub struct Mended {
     pub failures: HashMap<usize, String>,
     /// The positions of the findings that a guardrail stopped.
     pub guarded: Vec<usize>,
+    /// By position: the last fix that was offered for each finding.
+    pub tried: HashMap<usize, Tried>,
+}
+
+pub struct Tried {
+    pub fixer: String,
+    pub edits: Vec<crate::model::Edit>,
 }
 
 /// A finding whose fix is in the tree.
@@ -46,6 +53,7 @@ impl Mended {
             gate_runs: 0,
             failures: HashMap::new(),
             guarded: Vec::new(),
+            tried: HashMap::new(),
         }
     }
 }
@@ -78,7 +86,8 @@ pub fn land(
     }
 
     let guarded = cases.iter().filter(|case| case.is_guarded).map(|case| case.index).collect();
-    let mut mended = Mended { gate_runs, guarded, ..Mended::nothing(head) };
+    let tried = cases.iter_mut().filter_map(|case| Some((case.index, case.tried.take()?))).collect();
+    let mut mended = Mended { gate_runs, guarded, tried, ..Mended::nothing(head) };
     let passed = passed.filter(|_| is_whole || !config.atomic);
     let mut windows = HashMap::new();
     for mut case in cases {

@@ -7,12 +7,13 @@ use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use case::{Case, Progress};
-pub use landing::{Landed, Mended};
+pub use landing::{Landed, Mended, Tried};
 
 use crate::Result;
 use crate::agent::CodingAgent;
 use crate::anchor::Locator;
 use crate::config::Delivery;
+use crate::error::ErrorKind;
 use crate::git::Head;
 use crate::model::{Finding, Outcome, find_by_id};
 use crate::plugin::Services;
@@ -76,7 +77,7 @@ pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], opti
         mode: options.mode,
         verifiers: &verifiers,
         guard: Guard::new(session, subject.head, &verifiers)?,
-        fixers: Fixers::new(&session.plugins, services, &session.setup.events),
+        fixers: Fixers::new(session, services),
         trial: Trial::new(session, subject.head, &verifiers),
         bench: None,
         pool: Pool::default(),
@@ -145,6 +146,13 @@ impl Round<'_, '_> {
         let (config, tasks) = (&self.session.config.fix, asked.iter().map(task).collect());
         for (&case, answer) in asked.iter().zip(self.fixers.ask(tasks)) {
             let case = &mut self.cases[case];
+            match &answer {
+                Answer::Fix { fixer, fix } => {
+                    case.tried = Some(Tried { fixer: fixer.clone(), edits: fix.edits.clone() })
+                }
+                Answer::Declined { fixer, .. } => case.tried = Some(Tried { fixer: fixer.clone(), edits: Vec::new() }),
+                Answer::Passed(_) | Answer::Deferred => {}
+            }
             match answer {
                 Answer::Fix { fixer, fix } => match self.guard.refuses_edits(&fix.edits) {
                     Some(reason) => case.stop(reason),
@@ -153,7 +161,7 @@ impl Round<'_, '_> {
                         Err(reason) => case.misfit(fix.edits, reason, config.max_attempts),
                     },
                 },
-                Answer::Declined(reason) => case.end(Outcome::Declined, reason),
+                Answer::Declined { reason, .. } => case.end(Outcome::Declined, reason),
                 Answer::Passed(reasons) => case.give_up(reasons),
                 Answer::Deferred if case.attempts.is_empty() => {
                     case.end(Outcome::Open, "the agent runs once in a round")
@@ -177,12 +185,23 @@ impl Round<'_, '_> {
         if offered.is_empty() {
             return Ok(());
         }
-        let plan = self.plan()?;
         let with_path =
             |&case: &usize| Some((self.cases[case].fix(&self.pool)?, self.cases[case].placed.path.as_deref()));
-        let refusals =
-            self.guard.refuses_fixes(&offered.iter().filter_map(with_path).collect::<Vec<_>>(), plan.as_ref())?;
-        let plan = plan.unwrap_or_default();
+        let fixes: Vec<_> = offered.iter().filter_map(with_path).collect();
+        let judged = self
+            .plan()
+            .and_then(|plan| Ok((self.guard.refuses_fixes(&fixes, plan.as_ref())?, plan.unwrap_or_default())));
+        let (refusals, plan) = match judged {
+            // A verifier that fails might have had something to say of any of them.
+            Err(fault) if fault.kind == ErrorKind::Outside => {
+                self.session.setup.events.fault(fault.clone());
+                (
+                    vec![Some(format!("its fix cannot be verified, as {}", fault.cause)); offered.len()],
+                    verify::Plan::default(),
+                )
+            }
+            judged => judged?,
+        };
         for (case, refusal) in offered.into_iter().zip(refusals) {
             self.cases[case].admit(refusal, &self.guard, &plan);
         }

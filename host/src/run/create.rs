@@ -2,7 +2,8 @@
 
 use crate::forge::{Forge, NewPull, remote_repository};
 use crate::git::{Endpoint, Head, Pushed, Store};
-use crate::session::Setup;
+use crate::session::{Session, Setup};
+use crate::tasks::Task;
 use crate::{Error, Result, pull, text};
 
 /// Gives the pull request's number.
@@ -21,6 +22,9 @@ pub fn create(setup: &Setup, forge: &dyn Forge) -> Result<u64> {
     let endpoint = Endpoint { url: remote.url.clone(), authorization: forge.git_authorization(&remote.url) };
     let store = Store::open(&setup.folders.cache, "local", Some(clone), &clone.root)?;
     let head = Head::new(store.into(), clone.head()?, None)?;
+    let session = Session::local(setup.clone())?;
+    let task = Task::claim(&session, &head, true)?;
+    let was_open = !forge.open_pulls(Some((&head_repository, &branch.name)))?.is_empty();
     head.store.fetch(&endpoint, "HEAD", "default").unwrap_or_else(|error| setup.events.debug(error.cause));
     let base_tip = head.store.commit(&base.commit).map(|tip| head.at(tip)).transpose()?;
     let is_own = |id: &str| base_tip.as_ref().map_or(id == head.commit.to_string(), |base| !base.descends_from(id));
@@ -43,6 +47,7 @@ pub fn create(setup: &Setup, forge: &dyn Forge) -> Result<u64> {
     };
     let opened = pull::create(forge, &setup.events, &new)?;
     setup.events.note(format!("The pull request is {}", opened.url));
+    task.iter().filter(|_| !was_open).try_for_each(|task| task.log(&format!("opened {}", opened.url)))?;
     Ok(opened.number)
 }
 

@@ -14,6 +14,7 @@ use crate::status::{BlockerKind, Checks};
 
 /// For each head. The last proof, or the merge, can fail for a passing reason.
 const MAX_FINISHES: u32 = 3;
+const MERGE: &str = "the merge";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
@@ -104,7 +105,12 @@ impl<'a> Machine<'a> {
     }
 
     pub fn queued(&mut self, now: Timestamp) {
-        (self.on_head.awaited, self.on_head.waiting_since) = (Some("the merge"), now);
+        (self.on_head.awaited, self.on_head.waiting_since) = (Some(MERGE), now);
+    }
+
+    /// The head whose merge we asked for, and have had no word of.
+    pub fn head_sent_to_merge(&self) -> Option<&str> {
+        (self.on_head.awaited == Some(MERGE) || self.on_head.refusal.is_some()).then_some(&self.on_head.commit)
     }
 
     pub fn refused(&mut self, cause: String) {

@@ -13,13 +13,8 @@ use crate::{Error, Result, status, text};
 
 /// The base's tip now, and the head merged with it.
 fn merge_base_in(pull: &PullRequest, view: &View) -> Result<(Oid, Result<Oid, Vec<Conflict>>)> {
-    let (facts, store) = (&view.status.exam.snapshot.pull, &view.head.store);
-    let (base, endpoint) = (&facts.base.name, pull.endpoint(&facts.base)?);
-    let tip = store.remote_tip(&endpoint, base)?;
-    let tip =
-        tip.ok_or_else(|| Error::outside(format!("the base, {base}, is gone")).hint("Give the pull request another."))?;
-    store.fetch(&endpoint, &format!("refs/heads/{base}"), &format!("base/{}", facts.number))?;
-    Ok((tip, store.merge(view.head.commit, tip)?))
+    let tip = pull.base_tip(&view.status.exam.snapshot.pull, &view.head)?;
+    Ok((tip, view.head.store.merge(view.head.commit, tip)?))
 }
 
 pub(super) fn conflict(pull: &PullRequest, view: &View) -> Result<Reason> {
@@ -73,9 +68,9 @@ pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: 
     pull.events().stage("Merging");
     match pull.forge.merge(&facts, config.merge.method, deliver::merge_title(config, &facts)?.as_deref()) {
         Ok(Merge::Done) => return Ok(Some(merged(pull, view))),
-        Ok(Merge::Overtaken(commit)) => {
-            return Err(Error::outside(format!("the forge merged {commit}, which was pushed after the last check"))
-                .hint("Review that commit, and revert it if need be."));
+        Ok(Merge::Overtaken(commit)) => return Err(overtaken(&commit)),
+        Ok(Merge::Queued) if view.status.exam.checks.iter().flatten().any(|check| check.is_own_job) => {
+            return Ok(Some(Ending::Queued));
         }
         Ok(Merge::Queued) => machine.queued(Timestamp::now()),
         Err(error) if error.kind == crate::error::ErrorKind::Usage => return Err(error),
@@ -92,4 +87,9 @@ pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: 
 pub(super) fn merged(pull: &PullRequest, view: &View) -> Ending {
     notify::send(&pull.session, &view.status.exam.snapshot.pull, Notice::Merge, "merged");
     Ending::Merged
+}
+
+pub(super) fn overtaken(commit: &str) -> Error {
+    Error::outside(format!("the forge merged {commit}, which was pushed after the last check"))
+        .hint("Review that commit, and revert it if need be.")
 }

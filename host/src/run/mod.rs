@@ -9,6 +9,7 @@ mod log_paths;
 mod machine;
 mod merge;
 mod sight;
+mod task;
 mod trigger;
 mod watch;
 
@@ -26,7 +27,7 @@ use crate::config::{Delivery, OnTimeout};
 use crate::deliver::Past;
 use crate::fix::{self, Fixed};
 use crate::git::Head;
-use crate::model::{Finding, Outcome, PullState, Severity, Snapshot};
+use crate::model::{Finding, Outcome, PullState, Severity, Snapshot, same_commit};
 use crate::notify::{self, Notice};
 use crate::pull::PullRequest;
 use crate::round::{Mode, Options};
@@ -45,6 +46,8 @@ pub struct RunOptions {
 pub enum Ending {
     Ready,
     Merged,
+    /// The forge is to merge it once the CI job that we run in has ended.
+    Queued,
     Closed,
     /// An event's round is done, and nothing is left of what the review found.
     Fixed,
@@ -64,6 +67,13 @@ pub struct Ran {
     pub rounds: Vec<Fixed>,
     /// The last reading, if there was one.
     pub status: Option<Status>,
+    pub usage: crate::llm::Usage,
+}
+
+impl From<Ending> for Ran {
+    fn from(ending: Ending) -> Self {
+        Self { ending, rounds: Vec::new(), status: None, usage: Default::default() }
+    }
 }
 
 /// The pull request as it was last read.
@@ -86,8 +96,9 @@ pub fn run(pull: &PullRequest, snapshot: Snapshot, options: &RunOptions) -> Resu
     }
     if options.merge {
         pull.forge.permit_merging()?;
+        pull.session.setup.policy.check_merge()?;
     }
-    Run::with(pull, snapshot, options, |run, _| run.drive())
+    task::around(pull, snapshot, options, |snapshot| Run::with(pull, snapshot, options, |run, _| run.drive()))
 }
 
 impl<'a> Run<'a> {
@@ -105,16 +116,20 @@ impl<'a> Run<'a> {
             PullState::Closed => Ending::Closed,
             PullState::Open => {
                 let mut run = Self { pull, options, rounds: Vec::new() };
-
                 let ended = work(&mut run, snapshot);
                 if let (Err(error), true) = (&ended, run.writes()) {
                     notify::send(&pull.session, &facts, Notice::Error, &error.to_string());
                 }
                 let (ending, view) = ended?;
-                return Ok(Ran { ending, rounds: run.rounds, status: view.map(|view| view.status) });
+                return Ok(Ran {
+                    ending,
+                    rounds: run.rounds,
+                    status: view.map(|view| view.status),
+                    usage: pull.session.usage(),
+                });
             }
         };
-        Ok(Ran { ending, rounds: Vec::new(), status: None })
+        Ok(ending.into())
     }
 
     fn writes(&self) -> bool {
@@ -187,7 +202,8 @@ impl<'a> Run<'a> {
             Action::Fix => {
                 let fixed = fix::try_round(pull, exam.snapshot.clone(), &view.failures.findings, &self.options.round)?;
                 machine.tried(exam.findings.iter().map(|finding| finding.id().into()));
-                if fixed.as_ref().is_none_or(|fixed| fixed.delivered.is_some()) {
+                let is_pushed = |fixed: &Fixed| fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_none());
+                if fixed.as_ref().is_none_or(is_pushed) {
                     machine.pushed(Timestamp::now());
                 }
                 fixed.and_then(|fixed| self.after_round(fixed))
@@ -196,7 +212,10 @@ impl<'a> Run<'a> {
             Action::Ready | Action::Merge => merge::finish(self, action == Action::Merge, machine, view)?,
             Action::Escalate(Reason::Conflict(_)) => Some(Ending::Escalated(merge::conflict(pull, view)?)),
             Action::Escalate(reason) => Some(Ending::Escalated(reason)),
-            Action::Merged => Some(merge::merged(pull, view)),
+            Action::Merged => match (machine.head_sent_to_merge(), &exam.snapshot.pull.head.commit) {
+                (Some(sent), merged) if !same_commit(sent, merged) => return Err(merge::overtaken(merged)),
+                _ => Some(merge::merged(pull, view)),
+            },
             Action::Closed => Some(Ending::Closed),
         })
     }
@@ -218,6 +237,7 @@ impl<'a> Run<'a> {
         let is_critical = |finding: &&Finding| finding.rating.severity == Severity::Critical;
         let guarded = fixed.guarded.iter().map(|&index| &fixed.findings[index]).find(is_critical);
         let is_proposed = fixed.findings.iter().any(|finding| finding.outcome == Outcome::Proposed);
+        let is_proposed = is_proposed || fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_some());
         let ending = match (&fixed.refusal, guarded, &fixed.delivered) {
             _ if self.options.round.mode != Mode::Deliver => Some(Ending::Rehearsed),
             (Some(refusal), ..) => Some(Ending::Escalated(Reason::CannotPush(refusal.clone()))),
@@ -252,6 +272,8 @@ impl<'a> Run<'a> {
                 .flat_map(|round| std::collections::BTreeMap::from_iter(&round.failures).into_values());
             let outputs: Vec<_> = gates.chain(&view.failures.logs).cloned().collect();
             escalate::escalate(self.pull, &mut view, &reason, &outputs)?;
+            let task = self.pull.task(&view.status.exam.snapshot.pull, true)?;
+            task.iter().try_for_each(|task| task.escalated(reason.code(), &reason.to_string()))?;
         }
         Ok(Some((Ending::Escalated(reason), Some(view))))
     }

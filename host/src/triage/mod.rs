@@ -27,6 +27,7 @@ pub fn findings(
     let mappers: Vec<_> = plugins.of_kind(Kind::Mapper).collect();
     let Parsed { mut findings, mut faults } = parse::parse(comments, claims, &mappers, events);
     findings.extend(others);
+    faults.extend(plugins.refused.iter().map(|refused| refused.fault.clone()));
     faults.extend(rate::rate(&mut findings, &mappers));
     let mut findings = merge::merge(findings);
     findings.sort_by_cached_key(|finding| Reverse(finding.score()));

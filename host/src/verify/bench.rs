@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::{Gate, Plan, Status, Verifiers};
+use crate::audit::Actor;
 use crate::config::VerifyConfig;
 use crate::event::{Event, Events};
 use crate::git::{Checkout, Head, Oid, UserClone};
@@ -77,9 +78,9 @@ impl Bench {
 
     /// Downloads the dependencies of `tree`.
     pub fn fetch(&self, plan: &Plan, tree: Oid) -> Result<()> {
-        for step in plan.steps(StepKind::Fetch) {
+        for (plugin, step) in plan.steps(StepKind::Fetch) {
             self.checkout.reset(tree, &plan.caches)?;
-            let (output, remark) = self.run(step)?;
+            let (output, remark) = self.run(plugin, step)?;
             if !output.succeeded() {
                 let said = self.secrets.scrub(text::tail(output.text().trim(), 1500));
                 let hint = remark.unwrap_or_else(|| "Check that it works in a fresh clone".into());
@@ -102,8 +103,8 @@ impl Bench {
     }
 
     /// Runs one gate on the checkout as it is.
-    pub fn gate(&self, plugin: &str, step: &Step, verifiers: &Verifiers) -> Result<Gate> {
-        let (output, remark) = self.run(step)?;
+    pub fn gate(&self, plugin: &Actor, step: &Step, verifiers: &Verifiers) -> Result<Gate> {
+        let (output, remark) = self.run(plugin, step)?;
         let (status, remark) = match self.checkout.altered()?.first() {
             Some(path) => (Status::Void, Some(format!("it changed the tracked file {path}"))),
             None if passes(step, &output) => (Status::Passed, None),
@@ -121,12 +122,13 @@ impl Bench {
     }
 
     /// Also gives what the output does not say about a failure.
-    pub fn run(&self, step: &Step) -> Result<(Output, Option<String>)> {
+    pub fn run(&self, plugin: &Actor, step: &Step) -> Result<(Output, Option<String>)> {
         let (checkout, timeout) = (&self.checkout, self.config.timeout);
         let command = Command {
             dir: step.dir.clone().into(),
             env: step.env.clone(),
             grants: self.grants(step.kind),
+            actor: Some(plugin.clone()),
             ..Command::new(&step.program, step.args.clone(), &checkout.tree, &checkout.home, timeout)
         };
         self.events.stage(format!("Running {}", step.name));
@@ -181,10 +183,11 @@ fn passes(step: &Step, output: &Output) -> bool {
 
 pub fn confinement(session: &Session, scope: &Scope) -> Result<Confinement> {
     if !session.config.verify.confine && !scope.is_fork() {
-        return Ok(Confinement::Off);
+        return session.setup.policy.check_unconfined().map(|()| Confinement::Off);
     }
     let setup = &session.setup;
     Confinement::best_available().or_else(|unavailable| {
+        setup.policy.check_unconfined()?;
         let cause = &unavailable.cause;
         let consent = setup.folders.cache.join("unconfined").join(digest::short_id([&scope.repository]));
         let question = format!("Run the code of {} on this machine, unconfined? ({cause})", scope.repository);

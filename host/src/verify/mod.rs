@@ -21,6 +21,10 @@ use crate::{Error, Result};
 /// What to do when no gate covers a file.
 pub const HOW_TO_ADD_A_GATE: &str = r#"Add one to prmend.toml, such as verify.commands = [["make", "check"]]"#;
 
+pub fn no_gate() -> Error {
+    Error::usage("this project has no gate that prmend knows").hint(format!("{HOW_TO_ADD_A_GATE}."))
+}
+
 /// Runs every gate on a copy of the working tree.
 pub fn working_tree(session: &Session) -> Result<Vec<Gate>> {
     let (clone, head) = session.local_head()?;
@@ -29,7 +33,7 @@ pub fn working_tree(session: &Session) -> Result<Vec<Gate>> {
     let verifiers = Verifiers::for_head(session, &head)?;
     let plan = verifiers.plan(None)?;
     if plan.gates().next().is_none() {
-        return Err(Error::usage("this project has no gate that prmend knows").hint(format!("{HOW_TO_ADD_A_GATE}.")));
+        return Err(no_gate());
     }
     let scope = Scope::local(clone, Unconfined::Allowed);
     let bench = Bench::open(session, &head, &scope)?;

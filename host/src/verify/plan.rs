@@ -3,12 +3,14 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use crate::audit::Actor;
 use crate::config::VerifyConfig;
 use crate::git::Head;
 use crate::glob::Globs;
 use crate::model::Diagnostic;
 use crate::plugin::wit::verifier_types::{Change, Inspection, Step, StepKind};
 use crate::plugin::{self, Kind, Plugin, Services, Workspace};
+use crate::policy::Policy;
 use crate::session::Session;
 use crate::{Error, Result};
 
@@ -16,24 +18,31 @@ use crate::{Error, Result};
 pub struct Verifiers<'a> {
     plugins: Vec<&'a Plugin>,
     config: &'a VerifyConfig,
+    policy: &'a Policy,
+    /// Why a plugin that might have had a say is missing.
+    missing: Option<&'a Error>,
     services: Services,
 }
 
 #[derive(Default, PartialEq, Eq)]
 pub struct Plan {
-    /// Cheapest first, each with the name of the plugin that gave it.
-    steps: Vec<(String, Step)>,
+    /// Cheapest first, each with the plugin that gave it.
+    steps: Vec<(Actor, Step)>,
     covered: HashSet<String>,
     pub caches: Vec<String>,
 }
 
 impl Plan {
-    pub fn steps(&self, kind: StepKind) -> impl Iterator<Item = &Step> {
-        self.steps.iter().map(|(_, step)| step).filter(move |step| step.kind == kind)
+    pub fn all(&self) -> impl Iterator<Item = &(Actor, Step)> {
+        self.steps.iter()
     }
 
-    pub fn gates(&self) -> impl Iterator<Item = &(String, Step)> {
-        self.steps.iter().filter(|(_, step)| is_gate(step))
+    pub fn steps(&self, kind: StepKind) -> impl Iterator<Item = &(Actor, Step)> {
+        self.all().filter(move |(_, step)| step.kind == kind)
+    }
+
+    pub fn gates(&self) -> impl Iterator<Item = &(Actor, Step)> {
+        self.all().filter(|(_, step)| is_gate(step))
     }
 
     pub fn has_tests(&self) -> bool {
@@ -59,11 +68,13 @@ impl<'a> Verifiers<'a> {
             plugins.extend((has_commands || head.paths().iter().any(|path| files.matches(path))).then_some(plugin));
         }
         let services = Services { workspace: Some(Arc::clone(head) as _), ..Services::default() };
-        Ok(Self { plugins, config, services })
+        let missing = session.plugins.refused.first().map(|refused| &refused.fault);
+        Ok(Self { plugins, config, missing, policy: &session.setup.policy, services })
     }
 
     /// The steps that check these files or, given none, the whole project.
     pub fn plan(&self, changed: Option<&[String]>) -> Result<Plan> {
+        self.missing.cloned().map_or(Ok(()), Err)?;
         let has_commands = !self.config.commands.is_empty();
         let planners: Vec<_> =
             self.plugins.iter().copied().filter(|p| p.manifest.programs_from_config == has_commands).collect();
@@ -74,7 +85,7 @@ impl<'a> Verifiers<'a> {
             given.steps.retain(|step| self.is_on(step.kind));
             given.steps.iter().try_for_each(|step| self.admit(plugin, step))?;
             if given.steps.iter().any(is_gate) {
-                plan.steps.extend(given.steps.into_iter().map(|step| (plugin.name().into(), step)));
+                plan.steps.extend(given.steps.into_iter().map(|step| (plugin.actor(), step)));
                 plan.covered.extend(given.covers);
                 plan.caches.extend(given.caches);
             }
@@ -99,6 +110,7 @@ impl<'a> Verifiers<'a> {
         if !(is_named || manifest.programs_from_config && self.config.commands.iter().any(is_configured)) {
             return Err(plugin.fault(format!("wants to run {:?}, which its manifest does not name", step.program)));
         }
+        self.policy.check_program(&step.program)?;
         if !step.dir.is_empty() && !crate::propose::is_plain_path(&step.dir) {
             return Err(plugin.fault(format!("wants to run a step in {:?}, outside the checkout", step.dir)));
         }
@@ -111,8 +123,8 @@ impl<'a> Verifiers<'a> {
     }
 
     /// What the plugin that gave a step reads in its output.
-    pub fn diagnose(&self, plugin: &str, step: &Step, output: &str) -> Result<Vec<Diagnostic>> {
-        let giver = self.plugins.iter().find(|candidate| candidate.name() == plugin);
+    pub fn diagnose(&self, plugin: &Actor, step: &Step, output: &str) -> Result<Vec<Diagnostic>> {
+        let giver = self.plugins.iter().find(|candidate| candidate.name() == plugin.name);
         giver.map_or(Ok(Vec::new()), |giver| giver.diagnose(Some(step), output, &self.services))
     }
 

@@ -39,7 +39,7 @@ pub struct Server {
 impl Server {
     fn start() -> Self {
         let installed = std::env::home_dir().unwrap().join(".cache/prmend-build/gitea/bin/gitea");
-        assert!(installed.exists(), "run tests/forges/gitea/install first, as `./x test` does");
+        assert!(installed.exists(), "run scripts/install-tools first, as `./x test` does");
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let (home, url) = (folder.path().to_owned(), format!("http://127.0.0.1:{port}"));
         // Root's own folders are closed to the account that runs it.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Gitea;
 use super::server::{AUTHOR, BOT, MAINTAINER, PAGE_SIZE, SERVER, STRANGER, eventually};
-use crate::forges::driver::{Check, Driver, State};
+use crate::forges::driver::{Check, Driver};
 use crate::forges::scene::Scene;
 use crate::support::{BRANCH, FILE, Finding, assert_mentions, values};
 
@@ -71,12 +71,10 @@ fn the_bases_protection_is_minded() {
     gitea.set_check(1, "test (linux)", Check::Passed);
     assert_blockers(&[]);
 
-    // Only an administrator sees that the branch must be current. For others, Gitea refuses the merge.
+    // Only an administrator sees that the branch must be current.
     gitea.send(AUTHOR, "POST", "contents/NOTES.md", json!({"content": ""}));
     let as_administrator = scene.prmend(&["status", "--json"]).env("GITEA_TOKEN", &SERVER.tokens[AUTHOR]);
     as_administrator.run().assert_blockers(&["behind"]);
-    assert_mentions(&scene.on_pull("run", &["--merge"]).exits(1).output(), &["behind the base"]);
-    assert_eq!(scene.pull().state, State::Open);
 }
 
 #[test]

@@ -66,7 +66,7 @@ cases! { blocks_with;
     an_earlier_heads_pipeline_does_not_count: |state| { run(state, &[passed()]); push(state) }, NONE_PASSED;
     a_merged_result_counts: on_merged_result, &[];
     an_earlier_heads_merged_result_does_not: |state| { on_merged_result(state); push(state) }, NONE_PASSED;
-    a_pipeline_in_a_fork_counts: |state| state.pipeline(MR, &[passed()]).project = FORK_ID, &[];
+    a_pass_in_a_fork_proves_nothing: |state| state.pipeline(MR, &[passed()]).project = FORK_ID, NONE_PASSED;
     an_outside_status_outlives_its_pipeline:
         |state| { run(state, &[passed()]); state.report_status(MR, STRANGER, "scan", "failed", "2 leaks"); run(state, &[passed()]) },
         &["scan failed"];
@@ -95,4 +95,15 @@ fn a_failed_jobs_log_becomes_a_finding() {
     let run = scene.on_pull("run", &[]).exits(1);
     assert_mentions(&run.stdout, &["wrong total", FILE]);
     assert!(!scene.pull().conversation.concat().contains("section_"), "{run}");
+}
+
+#[test]
+fn a_merge_that_waits_for_prmends_own_job_is_left_queued() {
+    let (mut scene, gitlab) = scene();
+    gitlab.state().settings.pipelines_must_succeed = true;
+    let pipeline = gitlab.state().pipeline(MR, &[passed(), Job::new("prmend", "running")]).clone();
+    scene.machine.set("CI_PIPELINE_ID", &pipeline.id.to_string());
+    scene.machine.set("CI_JOB_ID", &pipeline.jobs[1].id.to_string());
+    scene.machine.set("PRMEND_MERGE_METHOD", "queue");
+    assert_eq!(scene.on_pull("run", &["--merge"]).exits(0).json()["pulls"][0]["ending"], "queued");
 }

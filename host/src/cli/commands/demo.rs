@@ -15,9 +15,9 @@ pub fn run(setup: Setup, console: &Console) -> Result<Exit> {
 
     let (session, options) = (Session::local(setup)?, Options::default());
     let comments = super::read_saved(&[review.into()], &session.setup)?;
-    run_if_enabled(&session, options.mode, console, || {
+    run_if_enabled(&session, &Default::default(), console, || {
         fix::fix_saved(&session, &comments, &options, Unconfined::Allowed)
     })?;
-    console.note(&format!("To see the commit: git -C {folder} log --all --patch -1"));
+    console.note(&format!("To look around: git -C {folder} log --all --patch"));
     Ok(Exit::Done)
 }

@@ -9,7 +9,7 @@ use prmend::verify::Unconfined;
 use prmend::{Error, Result, text};
 use serde::Serialize;
 
-use crate::cli::args::FixArgs;
+use crate::cli::args::{FixArgs, RoundArgs};
 use crate::cli::{Console, Exit, json, render};
 
 #[derive(Serialize)]
@@ -25,7 +25,7 @@ pub fn run(args: &FixArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     let options = args.round.options();
     if args.source.from.is_empty() {
         let (pull, snapshot) = PullRequest::open(setup, args.source.pull.pr.as_deref())?;
-        return run_if_enabled(&pull.session, options.mode, console, || fix::fix_pull(&pull, snapshot, &[], &options));
+        return run_if_enabled(&pull.session, &args.round, console, || fix::fix_pull(&pull, snapshot, &[], &options));
     }
     if let Some(deliver) = args.round.deliver.filter(|deliver| *deliver != Delivery::Local) {
         return Err(Error::usage(format!("--deliver {deliver} needs a pull request, and --from has none"))
@@ -34,7 +34,7 @@ pub fn run(args: &FixArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     setup.flags.push(local_delivery());
     let session = Session::local(setup)?;
     let comments = super::read_saved(&args.source.from, &session.setup)?;
-    run_if_enabled(&session, options.mode, console, || {
+    run_if_enabled(&session, &args.round, console, || {
         fix::fix_saved(&session, &comments, &options, Unconfined::IfUserAgrees)
     })
 }
@@ -46,7 +46,7 @@ pub fn local_delivery() -> Layer {
 /// Runs a round and prints what it came to.
 pub fn run_if_enabled(
     session: &Session,
-    mode: Mode,
+    args: &RoundArgs,
     console: &Console,
     round: impl FnOnce() -> Result<Fixed>,
 ) -> Result<Exit> {
@@ -54,6 +54,7 @@ pub fn run_if_enabled(
         session.setup.events.warn("nothing was done, as the configuration says enabled = false");
     }
     let fixed = if session.config.enabled { round()? } else { Fixed::default() };
+    crate::cli::record::record(&[&fixed], args, &session.setup);
     if let Some(refusal) = &fixed.refusal {
         session
             .setup
@@ -67,7 +68,7 @@ pub fn run_if_enabled(
             warnings: console.warnings(),
         })?;
     } else if session.config.enabled {
-        show(session, &fixed, mode, console)?;
+        show(session, &fixed, args.options().mode, console)?;
     }
     Ok(Exit::done_if(fixed.is_complete()))
 }
@@ -88,7 +89,7 @@ fn show(session: &Session, fixed: &Fixed, mode: Mode, console: &Console) -> Resu
         };
     }
     if fixed.findings.iter().any(|finding| matches!(finding.outcome, Outcome::Manual | Outcome::Failed)) {
-        if !session.has_model() {
+        if session.model().is_none() {
             summary += &format!("A model could try the rest. {HOW_TO_ADD_A_MODEL}.\n");
         }
         summary += "To hand the rest to a coding agent: prmend findings --prompt\n";

@@ -2,11 +2,16 @@
 
 pub mod demo;
 pub mod dismiss;
+pub mod doctor;
 pub mod fetch;
 pub mod findings;
 pub mod fix;
+pub mod generate;
+pub mod init;
+pub mod plugin;
 pub mod review;
 pub mod run;
+pub mod stats;
 pub mod status;
 pub mod verify;
 

@@ -37,7 +37,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
     let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
     results.sort_by_key(|(number, _)| *number);
-    show(&results, &setup, console)
+    show(&results, &args.round, &setup, console)
 }
 
 fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> {
@@ -75,15 +75,16 @@ pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Ex
             let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &review, &options));
             (number, ran.inspect_err(|error| setup.events.fault(error.clone())))
         }
-        Err(why) => (0, Ok(Ran { ending: Ending::Declined(why), rounds: Vec::new(), status: None })),
+        Err(why) => (0, Ok(Ending::Declined(why).into())),
     };
-    show(&[(number, ran)], &setup, console)
+    show(&[(number, ran)], args, &setup, console)
 }
 
 /// A word for scripts, a sentence for people, and the exit.
 fn describe(ran: &Ran) -> (&'static str, String, Exit) {
     match &ran.ending {
         Ending::Ready => ("ready", "ready to merge".into(), Exit::Done),
+        Ending::Queued => ("queued", "queued, to merge once this CI job has ended".into(), Exit::Done),
         Ending::Merged => ("merged", "merged".into(), Exit::Done),
         Ending::Fixed => ("fixed", "all that the review found is dealt with".into(), Exit::Done),
         Ending::Declined(why) => ("declined", format!("declined, as {why}"), Exit::Done),
@@ -104,8 +105,10 @@ fn describe(ran: &Ran) -> (&'static str, String, Exit) {
     }
 }
 
-fn show(results: &[(u64, Result<Ran>)], setup: &Setup, console: &Console) -> Result<Exit> {
+fn show(results: &[(u64, Result<Ran>)], args: &RoundArgs, setup: &Setup, console: &Console) -> Result<Exit> {
     let ended: Vec<_> = results.iter().filter_map(|(number, ran)| Some((*number, ran.as_ref().ok()?))).collect();
+    let rounds = ended.iter().flat_map(|(_, ran)| &ran.rounds);
+    crate::cli::record::record(&rounds.collect::<Vec<_>>(), args, setup);
     let patches = ended.iter().flat_map(|(_, ran)| &ran.rounds).filter(|round| round.delivered.is_none());
     let report: String = ended.iter().map(|(number, ran)| account(*number, ran)).collect();
     if console.wants_json {
@@ -145,6 +148,7 @@ fn account(number: u64, ran: &Ran) -> String {
             commit.unwrap_or_default()
         );
     }
+    out += &render::usage(ran.usage);
     let (_, sentence, exit) = describe(ran);
     if let Some(status) = ran.status.as_ref().filter(|_| exit != Exit::Done) {
         out += &super::status::checklist(status);
@@ -173,6 +177,7 @@ fn to_json((number, ran): &(u64, Result<Ran>)) -> Value {
         "reason": if let Ending::Escalated(reason) = &ran.ending { Some(reason.code()) } else { None },
         "detail": detail,
         "rounds": ran.rounds.iter().map(json::Round::new).collect::<Vec<_>>(),
+        "usage": ran.usage,
         "blockers": ran.status.as_ref().map(|status| &status.blockers),
     })
 }

@@ -22,14 +22,6 @@ pub fn post(bitbucket: &Bitbucket, pull: &Pull, body: &str, mut comment: Value) 
     Ok(bitbucket.client.write(Method::POST, &bitbucket.pull_url(pull.number, &["comments"]), &comment)?)
 }
 
-pub fn inline(bitbucket: &Bitbucket, pull: &Pull, InlineComment { path, lines, body }: &InlineComment) -> Result<()> {
-    let mut place = json!({"path": path, "to": lines.end});
-    if lines.start < lines.end {
-        place["start_to"] = lines.start.into();
-    }
-    post(bitbucket, pull, body, json!({"inline": place}))
-}
-
 pub fn reply(bitbucket: &Bitbucket, pull: &Pull, Reply { thread_id, body }: &Reply) -> Result<()> {
     let id: u64 = thread_id.parse().could_not(format!("reply in the thread {thread_id}"))?;
     post(bitbucket, pull, body, json!({"parent": {"id": id}}))

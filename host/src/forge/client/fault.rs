@@ -50,7 +50,7 @@ impl From<Fault> for Error {
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self { kind: FaultKind::Other, error }
+        Self { kind: FaultKind::Other, status: None, error }
     }
 }
 
@@ -59,7 +59,7 @@ impl Fault {
     pub fn of_signing_in(self) -> Self {
         match self.kind {
             FaultKind::Passing | FaultKind::RateLimited(_) => self,
-            _ => Self { kind: FaultKind::Unauthorized, ..self },
+            _ => Self { kind: FaultKind::Unauthorized, status: None, ..self },
         }
     }
 

@@ -25,12 +25,18 @@ struct Problem {
 
 impl Client {
     pub fn query<T: DeserializeOwned>(&self, url: &Url, document: &str, variables: &Value) -> Result<T, Fault> {
-        self.retrying(|| self.execute(url, document, variables))
+        self.retrying(|| self.post(url, &json!({"query": document, "variables": variables})))
     }
 
     /// Sends a document once, as a mutation must be. After an error, parts of it may have taken effect.
     pub fn execute<T: DeserializeOwned>(&self, url: &Url, document: &str, variables: &Value) -> Result<T, Fault> {
-        let answer = self.send(&Method::POST, url, Some(&json!({"query": document, "variables": variables})), None)?;
+        let body = json!({"query": document, "variables": variables});
+        self.audit(&Method::POST, url, &body)?;
+        self.post(url, &body)
+    }
+
+    fn post<T: DeserializeOwned>(&self, url: &Url, body: &Value) -> Result<T, Fault> {
+        let answer = self.send(&Method::POST, url, Some(body), None)?;
         let Envelope { data, errors } = self.decode(url, &answer)?;
         if let Some(Problem { kind, message }) = errors.into_iter().flatten().next() {
             let kind = match kind.as_deref().unwrap_or_default() {

@@ -20,6 +20,8 @@ use serde_json::Value;
 use ureq::http::{HeaderMap, Method, Request, StatusCode, header};
 use url::Url;
 
+use crate::audit::{self, Effect};
+use crate::digest;
 use crate::secrets::Secrets;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
@@ -107,19 +109,35 @@ impl Client {
 
     /// Sends a change once. After an error it may or may not have taken effect.
     pub fn write(&self, method: Method, url: &Url, body: &Value) -> Result<(), Fault> {
+        self.audit(&method, url, body)?;
         self.send(&method, url, Some(body), None).map(drop)
     }
 
     /// As [`Self::write`], and reads the answer.
     pub fn write_and_read<T: DeserializeOwned>(&self, method: Method, url: &Url, body: &Value) -> Result<T, Fault> {
+        self.audit(&method, url, body)?;
         self.decode(url, &self.send(&method, url, Some(body), None)?)
     }
 
     /// Posts a change once. If the server goes on with it in the background, gives the URL that tells how far it is.
     pub fn start(&self, url: &Url, body: &Value) -> Result<Option<Url>, Fault> {
+        self.audit(&Method::POST, url, body)?;
         let answer = self.send(&Method::POST, url, Some(body), None)?;
         let task = answer.header("location").filter(|_| answer.status == StatusCode::ACCEPTED);
         task.map(|task| self.follow(url, task)).transpose()
+    }
+
+    fn audit(&self, method: &Method, url: &Url, body: &Value) -> Result<(), Fault> {
+        let effect = || {
+            let body = body.to_string();
+            Effect::ForgeWrite {
+                method: method.as_str(),
+                url: url.as_str(),
+                sha256: digest::sha256(body.as_bytes()),
+                bytes: body.len(),
+            }
+        };
+        audit::record(None, effect).map_err(|error| self.unexpected(url, &format!("was not sent the change: {error}")))
     }
 
     pub fn quota(&self) -> Option<(u64, jiff::Timestamp)> {

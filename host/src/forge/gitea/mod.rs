@@ -147,6 +147,10 @@ impl Forge for Gitea {
         pulls::create(self, new)
     }
 
+    fn request_reviewers(&self, number: u64, reviewers: &[String]) -> Option<Result<()>> {
+        Some(pulls::request_reviewers(self, number, reviewers))
+    }
+
     fn body_limit(&self) -> usize {
         BODY_LIMIT
     }

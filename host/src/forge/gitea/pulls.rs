@@ -38,11 +38,15 @@ pub fn create(gitea: &Gitea, new: &NewPull) -> Result<()> {
     };
     let body = json!({"title": new.title, "body": new.description, "head": head, "base": new.base_branch});
     let created: ApiPull = gitea.client.write_and_read(Method::POST, &gitea.url(&["pulls"]), &body)?;
-    // Asked apart, so that one unknown name does not stop the pull request from opening.
-    if !new.reviewers.is_empty() {
-        let (teams, people): (Vec<_>, Vec<_>) = new.reviewers.iter().partition(|name| name.contains('/'));
+    request_reviewers(gitea, created.number, &new.reviewers)
+}
+
+/// Asked apart, so that one unknown name does not stop the pull request from opening.
+pub fn request_reviewers(gitea: &Gitea, number: u64, reviewers: &[String]) -> Result<()> {
+    if !reviewers.is_empty() {
+        let (teams, people): (Vec<_>, Vec<_>) = reviewers.iter().partition(|name| name.contains('/'));
         let teams: Vec<_> = teams.iter().filter_map(|team| team.rsplit('/').next()).collect();
-        let url = gitea.url_of("pulls", created.number, &["requested_reviewers"]);
+        let url = gitea.url_of("pulls", number, &["requested_reviewers"]);
         gitea.client.write(Method::POST, &url, &json!({"reviewers": people, "team_reviewers": teams}))?;
     }
     Ok(())

@@ -79,7 +79,7 @@ pub fn line_comments<'a>(
     let lists = parallel::try_map(&holders, |&review| {
         let url = gitea.url_of("pulls", number, &["reviews", &review.id.to_string(), "comments"]);
         let comments: Vec<LineComment> = gitea.client.get(&url)?;
-        Ok(Vec::from_iter(comments.into_iter().map(|comment| (review, comment))))
+        Ok::<_, Fault>(Vec::from_iter(comments.into_iter().map(|comment| (review, comment))))
     })?;
     let mut comments: Vec<_> = lists.into_iter().flatten().collect();
     comments.sort_by_key(|(_, comment)| comment.note.id);

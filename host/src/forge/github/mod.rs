@@ -173,8 +173,8 @@ impl Forge for GitHub {
         pulls::create(self, new)
     }
 
-    fn request_reviewers(&self, number: u64, reviewers: &[String]) -> Result<()> {
-        pulls::request_reviewers(self, number, reviewers)
+    fn request_reviewers(&self, number: u64, reviewers: &[String]) -> Option<Result<()>> {
+        Some(pulls::request_reviewers(self, number, reviewers))
     }
 
     fn body_limit(&self) -> usize {

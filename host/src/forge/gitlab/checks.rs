@@ -52,7 +52,13 @@ pub fn read(gitlab: &GitLab, commit: &str, of_request: Option<Pipeline>) -> Resu
     let outside: Vec<_> = statuses.into_iter().rev().map(Check::from).collect();
 
     let top = Scope { own_job: gitlab.own_job, outside: &outside, prefix: String::new(), may_fail: false };
-    let jobs: Vec<_> = trees.iter().flat_map(|tree| top.checks(tree)).collect();
+    let (project, mut jobs) = (gitlab.project()?.id, Vec::new());
+    for tree in &trees {
+        // A fork's owner picks its runners and variables, so a pass there proves nothing.
+        let is_unproved = |check: &Check| tree.pipeline.project_id != project && check.state == CheckState::Passed;
+        let doubted = |check| if is_unproved(&check) { Check { state: CheckState::Neutral, ..check } } else { check };
+        jobs.extend(top.checks(tree).into_iter().map(doubted));
+    }
     Ok([jobs, outside].concat())
 }
 

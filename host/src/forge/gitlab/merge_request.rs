@@ -34,6 +34,8 @@ pub struct MergeRequest {
 
 #[derive(Deserialize)]
 pub struct DiffRefs {
+    pub base_sha: Option<String>,
+    pub head_sha: Option<String>,
     /// The target branch's tip when the diff was made.
     pub start_sha: Option<String>,
 }

@@ -11,6 +11,7 @@ mod pipelines;
 mod position;
 mod project;
 mod quick_actions;
+mod review;
 mod snapshot;
 mod suggestion;
 mod write;
@@ -26,7 +27,7 @@ use url::Url;
 pub use self::locate::ADAPTER;
 use self::project::Project;
 use super::client::{Client, FaultKind};
-use super::{CheckReport, Forge, Merge, NewPull, PullSummary, Pulse, Reply, site};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, site};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -124,6 +125,11 @@ impl Forge for GitLab {
 
     fn post_comment(&self, pull: &Pull, body: &str) -> Result<()> {
         self.write_note(Method::POST, pull, &["notes"], quick_actions::disarm_but_request(body))
+    }
+
+    /// There is no review to hold the summary.
+    fn post_review(&self, pull: &Pull, _: &str, comments: &[InlineComment]) -> Result<()> {
+        review::post(self, pull, comments)
     }
 
     fn edit_comment(&self, pull: &Pull, comment_id: &str, body: &str) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Questions to the user's model.
 
 use super::Capabilities;
+use crate::audit::{self, Effect};
 use crate::config::Capability;
 use crate::plugin::wit::llm::{Failure, Host, Request};
 
@@ -14,9 +15,10 @@ pub trait Model: Send + Sync {
 
 impl Host for Capabilities {
     fn complete(&mut self, requests: Vec<Request>) -> wasmtime::Result<Vec<Result<String, Failure>>> {
-        let model = self.permit(Capability::Llm, &self.services.model)?;
+        let model = self.permit(Capability::Llm, &self.services.model, "complete", "")?;
         self.model_calls += 1;
         wasmtime::ensure!(self.model_calls <= MAX_CALLS, "it called the model over {MAX_CALLS} times in a row");
+        requests.iter().try_for_each(|request| audit::record(Some(&self.plugin), || Effect::asking(request)))?;
         Ok(self.waiting(|| model.complete(requests)))
     }
 }

@@ -13,8 +13,8 @@ impl Host for Capabilities {
         wasmtime::ensure!(self.messages_logged <= MAX_MESSAGES, "it logged over {MAX_MESSAGES} messages");
         let message = text::one_line(&message, MAX_CHARACTERS);
         match level {
-            Level::Debug => self.events.debug(format!("{}: {message}", self.plugin)),
-            Level::Warn => self.events.warn(format!("{}: {message}", self.plugin)),
+            Level::Debug => self.events.debug(format!("{}: {message}", self.plugin.name)),
+            Level::Warn => self.events.warn(format!("{}: {message}", self.plugin.name)),
             Level::Panic => self.panic = Some(message),
         }
         Ok(())

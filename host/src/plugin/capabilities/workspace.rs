@@ -33,31 +33,31 @@ pub trait Workspace: Send + Sync {
     fn diff(&self, path: &str) -> String;
 }
 
-fn is_readable(path: &str) -> bool {
-    !SECRET_FILES.matches(path)
-}
-
 impl Capabilities {
-    fn workspace(&self) -> Result<Arc<dyn Workspace>, crate::Error> {
-        self.permit(Capability::Workspace, &self.services.workspace)
+    pub(super) fn may_read(&self, path: &str) -> bool {
+        !SECRET_FILES.matches(path) && !self.services.withheld.as_ref().is_some_and(|withheld| withheld.matches(path))
+    }
+
+    fn workspace(&self, function: &str, argument: &str) -> Result<Arc<dyn Workspace>, crate::Error> {
+        self.permit(Capability::Workspace, &self.services.workspace, function, argument)
     }
 }
 
 impl Host for Capabilities {
     fn read(&mut self, path: String) -> wasmtime::Result<Result<String, String>> {
-        let workspace = self.workspace()?;
-        Ok(if is_readable(&path) { workspace.text(&path) } else { Err(format!("{path} may hold secrets")) })
+        let workspace = self.workspace("read", &path)?;
+        Ok(if self.may_read(&path) { workspace.text(&path) } else { Err(format!("{path} may hold secrets")) })
     }
 
     fn find(&mut self, glob: String) -> wasmtime::Result<Result<Vec<String>, String>> {
-        let workspace = self.workspace()?;
+        let workspace = self.workspace("find", &glob)?;
         let found =
-            |globs: Globs| workspace.paths().iter().filter(|p| globs.matches(p) && is_readable(p)).cloned().collect();
+            |globs: Globs| workspace.paths().iter().filter(|p| globs.matches(p) && self.may_read(p)).cloned().collect();
         Ok(Globs::new([glob]).map(found).map_err(|error| error.to_string()))
     }
 
     fn search(&mut self, wanted: String) -> wasmtime::Result<Vec<Hit>> {
-        let workspace = self.workspace()?;
+        let workspace = self.workspace("search", &wanted)?;
         let hits_in = |path: &String| {
             let content = workspace.text(path).unwrap_or_default();
             let lines = content.lines().zip(1..).filter(|(found, _)| found.contains(&wanted)).take(MAX_HITS);
@@ -65,27 +65,27 @@ impl Host for Capabilities {
                 .map(|(found, line)| Hit { path: path.clone(), line, text: text::head(found, 500).into() })
                 .collect::<Vec<_>>()
         };
-        Ok(workspace.paths().iter().filter(|path| is_readable(path)).flat_map(hits_in).take(MAX_HITS).collect())
+        Ok(workspace.paths().iter().filter(|path| self.may_read(path)).flat_map(hits_in).take(MAX_HITS).collect())
     }
 
     fn diff(&mut self, path: String) -> wasmtime::Result<String> {
-        let workspace = self.workspace()?;
-        Ok(if is_readable(&path) { workspace.diff(&path) } else { String::new() })
+        let workspace = self.workspace("diff", &path)?;
+        Ok(if self.may_read(&path) { workspace.diff(&path) } else { String::new() })
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::is_readable;
+    use super::SECRET_FILES;
 
     #[test]
     fn hides_secret_files_but_not_code_about_secrets() {
         for path in [".env", "app/.ENV.local", "certs/site.key", ".aws/config", "k8s/secrets.yaml", "id_rsa", ".npmrc"]
         {
-            assert!(!is_readable(path), "{path}");
+            assert!(SECRET_FILES.matches(path), "{path}");
         }
         for path in ["src/secrets.rs", "src/env.rs", "credentials.py", "keys/mod.rs"] {
-            assert!(is_readable(path), "{path}");
+            assert!(!SECRET_FILES.matches(path), "{path}");
         }
     }
 }

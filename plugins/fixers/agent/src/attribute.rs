@@ -14,7 +14,7 @@ pub fn share_out<'a>(tasks: &[Task], edits: &'a [Edit]) -> (Vec<Vec<Edit>>, Vec<
     let rules: [Rule; 5] = [
         &|task, _, edit| distance(task, edit).filter(|lines| *lines <= NEAR_LINES),
         &|task, is_fixed, edit| distance(task, edit).filter(|_| is_fixed && task.lines.is_some()),
-        &|task, _, edit| distance(task, edit),
+        &|task, _, edit| distance(task, edit).filter(|_| task.lines.is_none()),
         &|task, is_fixed, edit| is_fixed.then(|| remoteness(task, edit)),
         &|_, _, _| (tasks.len() == 1).then_some(0),
     ];
@@ -89,6 +89,11 @@ mod tests {
     #[test]
     fn an_edit_of_two_findings_lines_is_both_of_theirs() {
         assert_eq!(shares(&[("a.py", 4), ("a.py", 5), ("a.py", 6)], &[("a.py", 4)]), [vec![4], vec![4], vec![]]);
+    }
+
+    #[test]
+    fn a_far_edit_does_not_fix_a_finding_that_was_left_alone() {
+        assert_eq!(shares(&[("a.py", 1), ("b.py", 90)], &[("a.py", 1), ("b.py", 2)]), [vec![1, 2], vec![]]);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! What the model answers, and what that comes to.
 
 use prmend_sdk::model::{Turn, json_in, object_schema};
-use prmend_sdk::{Fix, Proposal, workspace};
+use prmend_sdk::{Fix, LineRange, Proposal, workspace};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -38,16 +38,19 @@ pub fn schema() -> Value {
     ])
 }
 
-pub fn read(reply: &str) -> Turn<Proposal> {
-    json_in(reply).and_then(judge).unwrap_or_else(Turn::Unusable)
+/// `file` and `lines` are where the finding is.
+pub fn read(file: Option<&str>, lines: &[LineRange], reply: &str) -> Turn<Proposal> {
+    json_in(reply).and_then(|answer| judge(file, lines, answer)).unwrap_or_else(Turn::Unusable)
 }
 
-fn judge(answer: Answer) -> Result<Turn<Proposal>, String> {
+fn judge(file: Option<&str>, lines: &[LineRange], answer: Answer) -> Result<Turn<Proposal>, String> {
     let summary = answer.summary.filter(|summary| !summary.trim().is_empty());
     let (paths, searches) = (answer.read.unwrap_or_default(), answer.search.unwrap_or_default());
     if let Some(first) = answer.fixes.first() {
         let summary = summary.or_else(|| first.issue_addressed.clone()).unwrap_or_default();
-        return Ok(Turn::Done(Proposal::Fix(Fix { edits: to_edits(&answer.fixes, workspace::read)?, summary })));
+        let lines_of_finding = |path: &str| if file == Some(path) { lines } else { &[] };
+        let edits = to_edits(&answer.fixes, lines_of_finding, workspace::read)?;
+        return Ok(Turn::Done(Proposal::Fix(Fix { edits, summary })));
     }
     if !paths.is_empty() || !searches.is_empty() {
         return Ok(Turn::FollowUp(context::requested(&paths, &searches)));
@@ -62,6 +65,10 @@ fn judge(answer: Answer) -> Result<Turn<Proposal>, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn read(reply: &str) -> Turn<Proposal> {
+        super::read(None, &[], reply)
+    }
 
     #[test]
     fn no_fix_needs_a_reason() {

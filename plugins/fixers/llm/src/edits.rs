@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use prmend_sdk::model::{line_at, locate};
+use prmend_sdk::model::{gap, line_at, locate};
 use prmend_sdk::{Edit, LineRange};
 
 /// How `workspace.read` tells a file that does not exist from one that it withholds.
@@ -27,8 +27,9 @@ struct Change {
 }
 
 /// All of the replacements, or the reason why one cannot be made.
-pub fn to_edits(
+pub fn to_edits<'a>(
     replacements: &[Replacement],
+    lines_of_finding: impl Fn(&str) -> &'a [LineRange],
     read: impl Fn(&str) -> Result<String, String>,
 ) -> Result<Vec<Edit>, String> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
@@ -43,15 +44,21 @@ pub fn to_edits(
             [only] if only.original_code.is_empty() && has_no_lines => {
                 edits.push(Edit { path: path.into(), line: 1, old: Vec::new(), new: lines(&only.fixed_code) });
             }
-            _ => edits.extend(edit_file(path, &file?, &replacements)?),
+            _ => edits.extend(edit_file(path, &file?, &replacements, lines_of_finding(path))?),
         }
     }
     edits.retain(|edit| edit.old != edit.new);
     if edits.is_empty() { Err("its fixes change nothing".into()) } else { Ok(edits) }
 }
 
-fn edit_file(path: &str, file: &str, replacements: &[&Replacement]) -> Result<Vec<Edit>, String> {
-    let changes: Result<Vec<_>, _> = replacements.iter().map(|replacement| replacement.place_in(file)).collect();
+fn edit_file(
+    path: &str,
+    file: &str,
+    replacements: &[&Replacement],
+    finding: &[LineRange],
+) -> Result<Vec<Edit>, String> {
+    let changes: Result<Vec<_>, _> =
+        replacements.iter().map(|replacement| replacement.place_in(file, finding)).collect();
     let mut changes = changes.map_err(|why| format!("an original_code {why} in {path}"))?;
     changes.sort_by_key(|change| change.at.start);
     changes.dedup();
@@ -71,10 +78,11 @@ fn edit_file(path: &str, file: &str, replacements: &[&Replacement]) -> Result<Ve
 }
 
 impl Replacement {
-    fn place_in(&self, file: &str) -> Result<Change, &'static str> {
+    fn place_in(&self, file: &str, finding: &[LineRange]) -> Result<Change, &'static str> {
         let original = self.original_code.replace("\r\n", "\n");
         let stated = self.line_start.map(|start| LineRange { start, end: self.line_end.unwrap_or(start) });
-        let mut at = locate(file, &original, stated)?;
+        // Models miscount, so their numbers choose a twin only where the reviewer pointed too.
+        let mut at = locate(file, &original, stated.filter(|it| finding.iter().any(|lines| gap(*it, *lines) == 0)))?;
         let span = whole_lines(file, &at);
         if self.fixed_code.is_empty() && file[span.clone()].trim() == original.trim() {
             return Ok(Change { at: span, text: String::new() });

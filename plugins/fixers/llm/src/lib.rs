@@ -31,7 +31,11 @@ impl Fixer for Llm {
     }
 
     fn propose(&self, tasks: &[Task]) -> Vec<Proposal> {
-        let ends = converse(tasks.iter().map(|task| self.request(task)).collect(), |_, reply| answer::read(reply));
+        let read = |index: usize, reply: &str| {
+            let Task { path, lines, also_at, .. } = &tasks[index];
+            answer::read(path.as_deref(), &Vec::from_iter(lines.iter().chain(also_at).copied()), reply)
+        };
+        let ends = converse(tasks.iter().map(|task| self.request(task)).collect(), read);
         ends.into_iter().map(|end| end.unwrap_or_else(|why| Proposal::Pass(Some(why)))).collect()
     }
 }

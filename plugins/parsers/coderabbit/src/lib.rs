@@ -10,7 +10,7 @@ use prmend_sdk::markdown::Body;
 use prmend_sdk::{Activity, Comment, CommentKind, Parser, Reading, ReviewState, export};
 
 #[derive(Default)]
-struct CodeRabbit;
+pub struct CodeRabbit;
 
 impl Parser for CodeRabbit {
     fn parse(&self, comment: &Comment) -> Reading {

@@ -3,7 +3,7 @@
 use prmend_sdk::markdown::{self, Block, Body};
 use prmend_sdk::{LineRange, Location, Reading};
 
-use crate::item;
+use super::item;
 
 const LONGEST_PATH: usize = 4096;
 

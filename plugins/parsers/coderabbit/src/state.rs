@@ -3,7 +3,7 @@
 use prmend_sdk::markdown::{self, Block, Body};
 use prmend_sdk::{Activity, Check, CheckState, Comment, CommentKind, Parser, Progress, ReviewState};
 
-use crate::{CodeRabbit, review};
+use super::{CodeRabbit, review};
 
 const SUMMARY: &str = "auto-generated comment: summarize by coderabbit.ai";
 const COMPLETION: &str = "<!-- coderabbit-review-completion-marker -->";

@@ -1,7 +1,9 @@
 //! Runs the user's own `verify.commands` as gates.
 
-use prmend_sdk::gates::{Tree, scan};
-use prmend_sdk::{Diagnostic, Plan, Settings, Step, StepKind, Verifier, export};
+use prmend_sdk::gates::{Rules, Tree, path, scan};
+use prmend_sdk::{Change, Diagnostic, Inspection, Plan, Settings, Step, StepKind, Verifier, export};
+
+const RULES: Rules = Rules { lock_files: &["*.lock", "*-lock.*", "*.lockfile", "go.sum"], ..Rules::NONE };
 
 #[derive(Default, serde::Deserialize)]
 struct Commands {
@@ -23,6 +25,27 @@ impl Verifier for Commands {
 
     fn diagnose(&self, _: Option<&Step>, output: &str) -> Vec<Diagnostic> {
         scan(&Tree::head().unwrap_or_default(), "", output)
+    }
+
+    fn inspect(&self, change: &Change) -> Inspection {
+        let is_gate = self.commands.iter().any(|words| defines(&change.path, words));
+        let objection = is_gate.then(|| "edits the gates' configuration".into());
+        Inspection { is_test: false, objection: objection.or_else(|| RULES.objection(change, false)) }
+    }
+}
+
+/// Whether the file says what this command does. Other arguments are what it checks, and may be fixed.
+fn defines(file: &str, words: &[String]) -> bool {
+    let is_file = |word: &String| word.trim_start_matches("./") == file;
+    let is_one_of = |names: &[&str]| names.contains(&file.to_lowercase().as_str());
+    let Some((program, args)) = words.split_first() else { return false };
+    match program.rsplit('/').next().unwrap_or(program) {
+        "make" | "gmake" => is_one_of(&["makefile", "gnumakefile"]) || path::extension(file) == "mk",
+        "just" => is_one_of(&["justfile", ".justfile"]),
+        "sh" | "bash" | "zsh" | "python" | "python3" | "node" | "ruby" | "perl" => {
+            args.iter().find(|arg| !["-e", "-u", "-x", "-eu"].contains(&arg.as_str())).is_some_and(is_file)
+        }
+        _ => is_file(program),
     }
 }
 
@@ -53,6 +76,15 @@ mod tests {
         let make = Step::new("make check", StepKind::Test, "", "make", ["check"]);
         assert_eq!(plan.steps, [make, Step::new("./test.sh", StepKind::Test, "", "./test.sh", [""; 0])]);
         assert_eq!(plan.covers, ["data.csv"]);
+    }
+
+    #[test]
+    fn a_fix_may_not_edit_what_defines_a_gate() {
+        let commands = ["make check", "sh -e ./ci/test.sh a.sh", "./lint b.sh", "sh -n c.sh"];
+        let verifier = Commands { commands: commands.map(|line| line.split(' ').map(Into::into).collect()).into() };
+        let objects = |file: &str| verifier.inspect(&Change::new(file, "a", "b")).objection.is_some();
+        assert_eq!(["Makefile", "ci/test.sh", "lint", "web/yarn.lock"].map(objects), [true; 4]);
+        assert_eq!(["a.sh", "b.sh", "c.sh", "justfile"].map(objects), [false; 4]);
     }
 
     #[test]

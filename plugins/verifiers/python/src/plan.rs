@@ -27,6 +27,9 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
         let (project, files) = (&projects[dir], touched.get(dir).map_or(&[][..], Vec::as_slice));
         let environment = Environment::of(project);
         let mut steps = ruff(project, &environment, files);
+        if changed.is_some() && !steps.is_empty() {
+            steps.push(syntax(project, &environment, files));
+        }
         let (has_ruff, has_pytest) = (!steps.is_empty(), project.uses_pytest());
         let mypy = project.uses_mypy().then(|| mypy(project, &environment));
         let is_covered = |file: &&&str| {
@@ -75,6 +78,13 @@ fn ruff(project: &Project, environment: &Environment, files: &[&str]) -> Vec<Ste
         steps.extend([ruff("ruff format", Repair, "format"), ruff("ruff format --check", Format, "format --check")]);
     }
     steps
+}
+
+/// The one gate that also reads a file which the project's settings exclude.
+fn syntax(project: &Project, environment: &Environment, files: &[&str]) -> Step {
+    let files = project.tree.arguments(project.dir, files);
+    let args = "check --no-fix --no-cache --output-format=concise --select=E9 --no-force-exclude".split(' ');
+    environment.tool("syntax", Lint, "ruff", &Vec::from_iter(args.chain(files.iter().map(String::as_str))))
 }
 
 /// The step, and the folder that it checks.

@@ -12,7 +12,7 @@ fn edits_of(path: &str, fixes: &[(u32, &str, &str)]) -> Result<Vec<Edit>, String
         issue_addressed: None,
     };
     let read = |path: &str| if path == "f.py" { Ok(FILE.into()) } else { Err(format!("{path} {MISSING}")) };
-    to_edits(&fixes.iter().map(replacement).collect::<Vec<_>>(), read)
+    to_edits(&fixes.iter().map(replacement).collect::<Vec<_>>(), |_| &[LineRange { start: 3, end: 4 }], read)
 }
 
 /// The file after the fixes, applied as strictly as the host does.
@@ -40,7 +40,8 @@ fn the_code_counts_and_not_its_line_number_or_line_ends() {
 }
 
 #[test]
-fn a_twin_is_edited_only_where_the_line_number_points_at_it() {
+fn a_twin_is_edited_only_where_the_line_number_and_the_finding_point_at_it() {
+    assert_eq!(fixed(&[(2, "log(é)", "log(x)")]), Err("an original_code occurs more than once in f.py".into()));
     assert_eq!(fixed(&[(4, "log(é)", "log(x)")]), Ok(FILE.replace("log(é)\n    return", "log(x)\n    return")));
     assert_eq!(fixed(&[(3, "log(é)", "log(x)")]), Err("an original_code occurs more than once in f.py".into()));
 }

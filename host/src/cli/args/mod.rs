@@ -1,10 +1,13 @@
 //! The commands and flags, as typed.
 
+mod plugin;
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args, Parser, Subcommand};
-use prmend::config::{AgentPreset, Delivery, Layer};
+pub use plugin::{AddArgs, PluginCommand, Project};
+use prmend::config::{Delivery, Layer};
 use prmend::model::{Named, Severity};
 use prmend::round::{Mode, Options};
 
@@ -66,6 +69,36 @@ pub enum Command {
     Verify,
     /// Run a real round on a small project, with no network, token or model
     Demo,
+    /// Write a first configuration from what the project shows
+    Init {
+        /// Also set this key, in whichever file may hold it
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+    },
+    /// Check git, the token, the gates, confinement, the model and the plugins
+    Doctor,
+    /// Show outcomes by bot, category and fixer, from this machine's run log
+    Stats {
+        /// Count only the last so many days
+        #[arg(long)]
+        days: Option<u32>,
+    },
+    /// Write, pin and audit plugins
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print a page of the manual
+    #[command(hide = true)]
+    Generate { page: Page },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Page {
+    Man,
+    Commands,
+    Settings,
+    Schema,
 }
 
 #[derive(Args)]
@@ -124,7 +157,7 @@ pub struct RunArgs {
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("of_a_round").multiple(true).requires("fix").args(
-    ["deliver", "severity", "atomic", "approve", "agent", "dry_run"]
+    ["deliver", "severity", "atomic", "approve", "task", "agent", "report", "dry_run"]
 ))]
 pub struct ReviewArgs {
     #[command(flatten)]
@@ -139,7 +172,7 @@ pub struct ReviewArgs {
     pub round: RoundArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct RoundArgs {
     /// Where the commit goes [default: push; local with --from]
     #[arg(long, value_name = "HOW", value_parser = one_of::<Delivery>(), ignore_case = true)]
@@ -152,9 +185,15 @@ pub struct RoundArgs {
     /// Lift the guardrails for this finding
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     pub approve: Vec<String>,
-    /// Have this coding agent fix what gives no suggestion
-    #[arg(long, value_name = "NAME", value_parser = one_of::<AgentPreset>(), ignore_case = true)]
-    pub agent: Option<AgentPreset>,
+    /// Work on this task file
+    #[arg(long, value_name = "FILE")]
+    pub task: Option<String>,
+    /// Claim tasks as this agent
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// Also write a self-contained page of the run
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
     /// Deliver nothing, and print a patch for `git apply`
     #[arg(long)]
     pub dry_run: bool,
@@ -163,7 +202,7 @@ pub struct RoundArgs {
     pub no_verify: bool,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Threshold {
     /// Skip findings under this severity [default: warning]
     #[arg(long, value_name = "LEVEL", value_parser = one_of::<Severity>(), ignore_case = true)]
@@ -205,11 +244,9 @@ impl RoundArgs {
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
         let deliver = self.deliver.map(|deliver| Layer::setting("--deliver", "fix.deliver", deliver.name()));
         let atomic = self.atomic.then(|| Layer::setting("--atomic", "fix.atomic", true));
-        let agent = self.agent.map(|agent| {
-            let no_command = Layer::setting("--agent", "agent.command", toml::Value::Array(Vec::new()));
-            [Layer::setting("--agent", "agent.preset", agent.name()), no_command]
-        });
-        [deliver, atomic, self.threshold.layer()].into_iter().flatten().chain(agent.into_iter().flatten())
+        let agent = self.agent.as_deref().map(|agent| Layer::setting("--agent", "tasks.agent", agent));
+        let task = self.task.as_deref().map(|file| Layer::setting("--task", "tasks.file", file));
+        [deliver, atomic, agent, task, self.threshold.layer()].into_iter().flatten()
     }
 
     pub fn options(&self) -> Options {

@@ -1,0 +1,109 @@
+//! Tries each thing that a run needs, and says how to mend what fails.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use crate::audit::{self, Effect};
+use crate::git::{self, Endpoint, Head, Store};
+use crate::plugin::wit::llm::{Failure, Message, Request, Role};
+use crate::process::Confinement;
+use crate::session::{Session, Setup};
+use crate::verify::{self, Verifiers};
+use crate::{Error, Result, llm, plugin, pull, text};
+
+pub struct Checkup {
+    pub name: &'static str,
+    /// What was found, or what is wrong and what to do.
+    pub result: Result<String>,
+}
+
+pub fn examine(setup: &Setup) -> Vec<Checkup> {
+    let session = Session::local(setup.clone());
+    let mut results = vec![
+        ("git", git::version()),
+        ("configuration", session.as_ref().map(|_| "valid".into()).map_err(Clone::clone)),
+    ];
+    if let Ok(session) = &session {
+        let (forge, gates) = (forge(setup), gates(session));
+        results.extend([
+            ("plugins", plugins(session)),
+            ("forge", forge),
+            ("gates", gates),
+            ("confinement", confinement(session)),
+            ("model", model(session)),
+        ]);
+    }
+    results.into_iter().map(|(name, result)| Checkup { name, result }).collect()
+}
+
+fn plugins(session: &Session) -> Result<String> {
+    session.plugins.refused.iter().try_for_each(|refused| Err(refused.fault.clone()))?;
+    plugin::preload(session.plugins.iter());
+    session.plugins.iter().try_for_each(|plugin| plugin.imports().map(drop))?;
+    Ok(format!("{} load", text::count(session.plugins.iter().count(), "plugin")))
+}
+
+fn forge(setup: &Setup) -> Result<String> {
+    setup.events.stage("Asking the forge");
+    let forge = pull::connect_repository(setup)?;
+    let branch = forge.default_branch()?;
+    forge.open_pulls(None)?;
+    forge.checks(&branch.commit)?;
+    let url = branch.repository.map(|repository| repository.clone_url).unwrap_or_default();
+    let store = Store::open(&setup.folders.cache, &forge.id(), None, &setup.folder)?;
+    store.check_push(&Endpoint { authorization: forge.git_authorization(&url), url })?;
+    Ok(format!("the token may read pull requests and checks of {}, and push there", forge.id()))
+}
+
+/// The names of the gates for the commit that is checked out, and the programs that they need from PATH.
+pub fn detected_gates(session: &Session) -> Result<(Vec<String>, BTreeSet<String>)> {
+    let head: Arc<Head> = session.local_head()?.1.into();
+    let plan = Verifiers::for_head(session, &head)?.plan(None)?;
+    // A program with a slash is the project's own, and the fetch step may yet bring it.
+    let programs = plan.all().map(|(_, step)| step.program.clone()).filter(|program| !program.contains('/'));
+    Ok((plan.gates().map(|(_, step)| step.name.clone()).collect(), programs.collect()))
+}
+
+fn gates(session: &Session) -> Result<String> {
+    let (names, programs) = detected_gates(session)?;
+    match programs.iter().find(|program| which::which(program).is_err()) {
+        Some(missing) => {
+            Err(Error::usage(format!("{missing} is not on PATH")).hint("Install it, or set verify.commands."))
+        }
+        None if names.is_empty() => Err(verify::no_gate()),
+        None => Ok(format!("{}; `prmend verify` runs them", names.join(", "))),
+    }
+}
+
+fn confinement(session: &Session) -> Result<String> {
+    if !session.config.verify.confine {
+        return session.setup.policy.check_unconfined().map(|()| Confinement::Off.to_string());
+    }
+    let hint = "See docs/confinement.md or, to do without, set verify.confine = false in your own config.";
+    Confinement::best_available().map(|confinement| confinement.to_string()).map_err(|error| error.hint(hint))
+}
+
+fn model(session: &Session) -> Result<String> {
+    let Some(model) = session.model() else {
+        return Ok(format!("none, so only suggestions are applied. {}", llm::HOW_TO_ADD_A_MODEL));
+    };
+    session.setup.events.stage("Asking the model");
+    // The time keeps the answer from coming out of the cache.
+    let text = format!("It is {}. Answer with the one word: ready", jiff::Timestamp::now());
+    let request = Request {
+        system: "You answer briefly.".into(),
+        messages: vec![Message { role: Role::User, text }],
+        schema: None,
+        volatile: Vec::new(),
+    };
+    audit::record(None, || Effect::asking(&request))?;
+    match model.complete(vec![request]).pop() {
+        Some(Ok(_)) => Ok(format!("{} answers", session.config.llm.model.as_deref().unwrap_or("it"))),
+        Some(Err(Failure::Unusable(cause))) => {
+            Err(Error::outside(cause).hint("Check the [llm] table of your own config, and its key."))
+        }
+        Some(Err(Failure::OverBudget)) | None => {
+            Err(Error::usage("llm.max_tokens allows no request").hint("Raise it."))
+        }
+    }
+}
