@@ -12,7 +12,7 @@ jobs:
     strategy:
       matrix:
         # The oldest Linux runners, so that the binary needs the oldest C library.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, windows-latest]
+        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.runner }}
     defaults:
       run:
@@ -26,6 +26,10 @@ jobs:
       - run: rustup update stable
       - run: scripts/package
       - run: scripts/check-package
+      - name: The tag names the version that was built, which the action installs
+        run: |
+          ls target/dist/prmend-"${GITHUB_REF_NAME#v}"-*.tar.gz
+          grep -qx "    default: ${GITHUB_REF_NAME#v}" action.yml
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}

@@ -17,7 +17,7 @@ use crate::model::{Category, Severity, named};
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// `false` makes `fix`, `run` and `event` do nothing.
+    /// `false` makes `fix`, `run`, `event` and `review` do nothing.
     pub enabled: bool,
     pub forge: ForgeConfig,
     pub bots: BotsConfig,

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::connect::{Selector, pull_number};
 use crate::environment::Environment;
-use crate::{Error, Result};
+use crate::{Error, Result, files};
+
+pub const MAX_EVENT_BYTES: u64 = 32 << 20;
 
 pub fn pushed_branch(env: &Environment) -> Option<&str> {
     env.get("GITHUB_REF")?.strip_prefix("refs/heads/")
@@ -25,7 +27,7 @@ pub fn pull_number_of_job(env: &Environment) -> Result<Option<u64>> {
 }
 
 fn read_event(path: &str) -> Result<Value> {
-    let event = std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+    let event = files::read_file(path.as_ref(), MAX_EVENT_BYTES).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
     event
         .map_err(|error| Error::usage(format!("could not read GITHUB_EVENT_PATH, {path}: {error}")).hint(Selector::HOW))
 }

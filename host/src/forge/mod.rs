@@ -11,10 +11,12 @@ mod github;
 mod gitlab;
 mod parallel;
 mod remote;
+mod reviewers;
 mod site;
 #[cfg(test)]
 mod stub_server;
 
+pub use actions::MAX_EVENT_BYTES;
 pub use connect::{connect, open};
 pub use github::graphql_documents;
 pub use remote::remote_repository;

@@ -12,8 +12,6 @@ use crate::pull::PullRequest;
 use crate::round::Options;
 use crate::{Error, Result, files, fix, report};
 
-const MAX_EVENT_BYTES: u64 = 32 << 20;
-
 #[derive(Deserialize)]
 struct Payload {
     action: Option<String>,
@@ -31,7 +29,7 @@ pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
         Error::usage("there is no CI event: GITHUB_EVENT_PATH is not set")
             .hint("Outside a workflow, use `prmend fix` or `prmend run`.")
     })?;
-    let payload = files::read_file(path.as_ref(), MAX_EVENT_BYTES)
+    let payload = files::read_file(path.as_ref(), crate::forge::MAX_EVENT_BYTES)
         .and_then(|bytes| Ok(serde_json::from_slice::<Payload>(&bytes)?));
     let payload = payload.map_err(|error| {
         Error::usage(format!("could not read the event, {path}: {error}")).hint("Check GITHUB_EVENT_PATH.")

@@ -126,11 +126,8 @@ fn show(results: &[(u64, Result<Ran>)], args: &RoundArgs, setup: &Setup, console
         let errors: String = failed.map(|(number, error)| format!("Pull request {number}: {error}\n")).collect();
         let summary =
             format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&(strip_str(&report).to_string() + &errors))));
-        let appended = std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(path)
-            .and_then(|mut file| file.write_all(summary.as_bytes()));
+        let appended =
+            prmend::files::open_for_appending(path.as_ref()).and_then(|mut file| file.write_all(summary.as_bytes()));
         appended.map_err(|error| Error::outside(format!("could not write the job summary: {error}")))?;
     }
     Ok(ended.iter().map(|(_, ran)| describe(ran).2).max().unwrap_or(Exit::Done))

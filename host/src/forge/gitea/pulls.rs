@@ -6,7 +6,7 @@ use ureq::http::Method;
 use super::Gitea;
 use super::pull::{ApiBranch, ApiPull, ApiRepository};
 use crate::Result;
-use crate::forge::{Forge, NewPull, PullSummary};
+use crate::forge::{Forge, NewPull, PullSummary, reviewers};
 use crate::model::Branch;
 
 /// Gitea ignores a filter on the head, so this reads them all.
@@ -41,15 +41,8 @@ pub fn create(gitea: &Gitea, new: &NewPull) -> Result<()> {
     request_reviewers(gitea, created.number, &new.reviewers)
 }
 
-/// Asked apart, so that one unknown name does not stop the pull request from opening.
-pub fn request_reviewers(gitea: &Gitea, number: u64, reviewers: &[String]) -> Result<()> {
-    if !reviewers.is_empty() {
-        let (teams, people): (Vec<_>, Vec<_>) = reviewers.iter().partition(|name| name.contains('/'));
-        let teams: Vec<_> = teams.iter().filter_map(|team| team.rsplit('/').next()).collect();
-        let url = gitea.url_of("pulls", number, &["requested_reviewers"]);
-        gitea.client.write(Method::POST, &url, &json!({"reviewers": people, "team_reviewers": teams}))?;
-    }
-    Ok(())
+pub fn request_reviewers(gitea: &Gitea, number: u64, names: &[String]) -> Result<()> {
+    reviewers::request(&gitea.client, &gitea.url_of("pulls", number, &["requested_reviewers"]), names)
 }
 
 pub fn default_branch(gitea: &Gitea) -> Result<Branch> {

@@ -7,7 +7,7 @@ use ureq::http::Method;
 use super::GitHub;
 use super::pull::{RestBranch, RestRepository};
 use crate::Result;
-use crate::forge::{NewPull, PullSummary};
+use crate::forge::{NewPull, PullSummary, reviewers};
 use crate::model::{Branch, Repository};
 
 #[derive(Deserialize)]
@@ -53,14 +53,8 @@ pub fn create(github: &GitHub, new: &NewPull) -> Result<()> {
     request_reviewers(github, created.number, &new.reviewers)
 }
 
-pub fn request_reviewers(github: &GitHub, number: u64, reviewers: &[String]) -> Result<()> {
-    if !reviewers.is_empty() {
-        let (teams, people): (Vec<_>, Vec<_>) = reviewers.iter().partition(|name| name.contains('/'));
-        let teams: Vec<_> = teams.iter().filter_map(|team| team.rsplit('/').next()).collect();
-        let url = github.url(&["pulls", &number.to_string(), "requested_reviewers"]);
-        github.client.write(Method::POST, &url, &json!({"reviewers": people, "team_reviewers": teams}))?;
-    }
-    Ok(())
+pub fn request_reviewers(github: &GitHub, number: u64, names: &[String]) -> Result<()> {
+    reviewers::request(&github.client, &github.url(&["pulls", &number.to_string(), "requested_reviewers"]), names)
 }
 
 pub fn default_branch(github: &GitHub) -> Result<Branch> {

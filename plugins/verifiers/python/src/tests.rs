@@ -22,8 +22,11 @@ fn commands(plan: &Plan) -> Vec<String> {
 fn only_the_tools_that_the_project_uses_are_planned() {
     let with = |manifest| plan(&[("pyproject.toml", manifest)], "a.py");
     assert_eq!(with("[project]\ndependencies = ['mypy-extensions']\n[tool.pytest]"), Plan::default());
-    assert_eq!(names(&with("[tool.ruff]\n[tool.mypy]")), ["ruff check", "ruff format", "ruff format --check", "mypy"]);
-    assert_eq!(names(&with("[tool.ruff]\n[tool.black]")), ["ruff check"]);
+    assert_eq!(
+        names(&with("[tool.ruff]\n[tool.mypy]")),
+        ["ruff check", "ruff format", "ruff format --check", "syntax", "mypy"]
+    );
+    assert_eq!(names(&with("[tool.ruff]\n[tool.black]")), ["ruff check", "syntax"]);
     assert_eq!(names(&plan(&[("test_a.py", TEST)], "a.py")), ["pytest"]);
 }
 
