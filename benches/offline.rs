@@ -7,7 +7,7 @@ use crate::measure::*;
 use crate::support::git::Repo;
 use crate::support::*;
 
-const LINES_A_FILE: usize = 100;
+pub const LINES_A_FILE: usize = 100;
 
 /// About 1 kB, with a suggestion for a line of its own. Only every other line gets one.
 pub fn body(number: usize) -> String {
@@ -16,7 +16,11 @@ pub fn body(number: usize) -> String {
     finding.suggesting(&format!("value_{} = 0\n", line(number))).body()
 }
 
-fn line(number: usize) -> usize {
+pub fn path(number: usize) -> String {
+    format!("src/m{}.py", number / LINES_A_FILE)
+}
+
+pub fn line(number: usize) -> usize {
     number % LINES_A_FILE * 2 + 1
 }
 
@@ -24,7 +28,7 @@ fn comments(count: usize, commit: &str) -> String {
     let comment = |number: usize| {
         json!({
             "id": number + 1, "user": {"login": CODERABBIT.login, "type": "Bot"}, "body": body(number), "side": "RIGHT",
-            "path": format!("src/m{}.py", number / LINES_A_FILE), "line": line(number), "original_line": line(number),
+            "path": path(number), "line": line(number), "original_line": line(number),
             "commit_id": commit, "original_commit_id": commit,
         })
     };
@@ -59,7 +63,7 @@ fn findings(machine: &Machine, size: usize, runs: usize, prepare: impl FnMut()) 
 
 pub fn start() {
     let machine = Machine::new();
-    let node = median(31, &machine, &machine.path("home"), &[&peer("tools/bin/node"), "-e", "0"], || ());
+    let node = median(31, &machine, &machine.path("home"), &["node", "-e", "0"], || ());
     row("`findings --from`, 20 comments, warm", &findings(&machine, 20, 31, || ()), "`node -e 0`", &node);
 
     let compiled = machine.path("cache/prmend/compiled");
@@ -74,7 +78,7 @@ pub fn list() {
     let machine = Machine::new();
     let [small, large] = [1000, 10_000].map(|size| findings(&machine, size, 7, || ()));
     let echo = "console.log(JSON.stringify(JSON.parse(fs.readFileSync('../review.json', 'utf8'))))";
-    let node = median(7, &machine, &machine.path("home"), &[&peer("tools/bin/node"), "-e", echo], || ());
+    let node = median(7, &machine, &machine.path("home"), &["node", "-e", echo], || ());
     row("Listing 10,000 comments of 1 kB", &large, "Node, only reading and printing them", &node);
     growth(&small, &large);
 }
