@@ -29,6 +29,7 @@ pub mod init;
 pub mod llm;
 pub mod model;
 pub mod notify;
+mod parallel;
 pub mod parse;
 pub mod plugin;
 pub mod policy;
@@ -48,11 +49,3 @@ pub mod triage;
 pub mod verify;
 
 pub use error::{Error, Result};
-
-/// Runs two jobs side by side.
-fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
-    std::thread::scope(|scope| {
-        let b = scope.spawn(b);
-        (a(), b.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}

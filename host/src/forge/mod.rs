@@ -9,7 +9,6 @@ mod contents;
 mod gitea;
 mod github;
 mod gitlab;
-mod parallel;
 mod remote;
 mod reviewers;
 mod site;

@@ -53,6 +53,25 @@ pub struct Comment {
     pub thread: Option<Thread>,
 }
 
+impl Comment {
+    pub fn blank(id: String, kind: CommentKind, author: Account) -> Self {
+        Self {
+            id,
+            kind,
+            author,
+            body: String::new(),
+            url: None,
+            created_at: None,
+            updated_at: None,
+            commit: None,
+            verdict: None,
+            parent: None,
+            anchor: None,
+            thread: None,
+        }
+    }
+}
+
 /// Where an inline comment points. With neither range, it is about the whole file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Anchor {

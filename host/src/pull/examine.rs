@@ -46,8 +46,8 @@ impl PullRequest {
         let is_writer = |account: &_| self.is_writer(account);
         let claims = Claims::new(&session.plugins, &session.config.bots, &is_writer);
         let find = || triage::findings(&snapshot.comments, others, &claims, &session.plugins, self.events());
-        let (parsed, checks) = crate::both(find, || {
-            crate::both(|| self.forge.checks(&pull.head.commit), || self.ask_about_resolvers(&snapshot)).0
+        let (parsed, checks) = crate::parallel::both(find, || {
+            crate::parallel::both(|| self.forge.checks(&pull.head.commit), || self.ask_about_resolvers(&snapshot)).0
         });
         let Parsed { mut findings, mut faults } = parsed;
         let known_checks =

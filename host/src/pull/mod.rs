@@ -63,7 +63,8 @@ impl PullRequest {
 
     /// As [`Self::open`], on a forge that is connected already.
     pub fn on(mut setup: Setup, forge: Arc<dyn Forge>, number: u64) -> Result<(Self, Snapshot)> {
-        let (snapshot, settings) = crate::both(|| forge.snapshot(number), || forge.default_branch_file(FILE_NAME));
+        let (snapshot, settings) =
+            crate::parallel::both(|| forge.snapshot(number), || forge.default_branch_file(FILE_NAME));
         let snapshot = snapshot?;
 
         // A clone of something else has nothing to say about this pull request.

@@ -93,20 +93,7 @@ impl Remark {
 }
 
 fn unposted(id: &str) -> Comment {
-    Comment {
-        id: id.into(),
-        kind: CommentKind::Review,
-        author: Account { login: BOT.into(), kind: AccountKind::Unknown },
-        body: String::new(),
-        url: None,
-        created_at: None,
-        updated_at: None,
-        commit: None,
-        verdict: None,
-        parent: None,
-        anchor: None,
-        thread: None,
-    }
+    Comment::blank(id.into(), CommentKind::Review, Account { login: BOT.into(), kind: AccountKind::Unknown })
 }
 
 pub fn comment(finding: &Finding) -> String {

@@ -66,19 +66,13 @@ pub fn read(pull: &PullRequest, status: &Status, head: &Arc<Head>) -> Result<Fai
 }
 
 fn finding(check: &Check, head: &Head, path: &str, found: &Diagnostic, log: &str) -> Finding {
+    let author = Account { login: CI_BOT.into(), kind: AccountKind::App };
     let comment = Comment {
-        id: format!("{}@{}", check.name, head.commit),
-        kind: CommentKind::Conversation,
-        author: Account { login: CI_BOT.into(), kind: AccountKind::App },
-        body: String::new(),
         url: check.url.clone(),
         created_at: check.updated_at,
         updated_at: check.updated_at,
         commit: Some(head.commit.to_string()),
-        verdict: None,
-        parent: None,
-        anchor: None,
-        thread: None,
+        ..Comment::blank(format!("{}@{}", check.name, head.commit), CommentKind::Conversation, author)
     };
     let around = log
         .find(path)

@@ -236,8 +236,8 @@ impl<'a> Run<'a> {
     fn after_round(&mut self, fixed: Fixed) -> Option<Ending> {
         let is_critical = |finding: &&Finding| finding.rating.severity == Severity::Critical;
         let guarded = fixed.guarded.iter().map(|&index| &fixed.findings[index]).find(is_critical);
-        let is_proposed = fixed.findings.iter().any(|finding| finding.outcome == Outcome::Proposed);
-        let is_proposed = is_proposed || fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_some());
+        let is_proposed = fixed.findings.iter().any(|finding| finding.outcome == Outcome::Proposed)
+            || fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_some());
         let ending = match (&fixed.refusal, guarded, &fixed.delivered) {
             _ if self.options.round.mode != Mode::Deliver => Some(Ending::Rehearsed),
             (Some(refusal), ..) => Some(Ending::Escalated(Reason::CannotPush(refusal.clone()))),

@@ -29,7 +29,7 @@ impl Status {
 /// only when a second reading finds nothing changed.
 pub fn status(pull: &PullRequest, snapshot: Snapshot) -> Result<Status> {
     let base = snapshot.pull.base.name.clone();
-    let (exam, rules) = crate::both(|| pull.examine(snapshot, Vec::new()), || pull.forge.branch_rules(&base));
+    let (exam, rules) = crate::parallel::both(|| pull.examine(snapshot, Vec::new()), || pull.forge.branch_rules(&base));
     let rules = rules?;
     let mut status = assess(pull, exam?, &rules)?;
     for _ in 1..MAX_READINGS {
@@ -37,7 +37,7 @@ pub fn status(pull: &PullRequest, snapshot: Snapshot) -> Result<Status> {
             return Ok(status);
         }
         let (snapshot, checks) =
-            crate::both(|| pull.snapshot(), || pull.forge.checks(&status.exam.snapshot.pull.head.commit));
+            crate::parallel::both(|| pull.snapshot(), || pull.forge.checks(&status.exam.snapshot.pull.head.commit));
         let snapshot = snapshot?;
         if snapshot == status.exam.snapshot && checks == status.exam.checks {
             return Ok(status);

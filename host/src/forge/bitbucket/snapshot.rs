@@ -13,7 +13,8 @@ pub fn read(bitbucket: &Bitbucket, number: u64) -> Result<Snapshot> {
     // The pull request is read last, so that no comment is about a head that we have yet to hear of.
     let listed = comments::list(bitbucket, number);
     let (raw, listed) = (RawPull::read(bitbucket, number)?, listed?);
-    let (pull, comments) = crate::both(|| raw.translate(bitbucket), || comments::translate(bitbucket, &raw, &listed));
+    let (pull, comments) =
+        crate::parallel::both(|| raw.translate(bitbucket), || comments::translate(bitbucket, &raw, &listed));
     Ok(Snapshot {
         pull: pull?,
         comments: comments?.into_iter().chain(raw.verdicts()).collect(),

@@ -5,7 +5,7 @@ use ureq::http::StatusCode;
 use url::Url;
 
 use super::{Answer, Client, Fault};
-use crate::forge::parallel;
+use crate::parallel;
 
 const MAX_PAGES: usize = 500;
 

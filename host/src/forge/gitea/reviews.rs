@@ -10,8 +10,8 @@ use super::access::{User, account};
 use super::marks::LINES_ABOVE;
 use crate::feedback::with_lf;
 use crate::forge::client::Fault;
-use crate::forge::parallel;
 use crate::model::{Account, Anchor, Comment, CommentKind, LineRange, Verdict};
+use crate::parallel;
 use crate::{Error, Result};
 
 #[derive(Debug, Deserialize)]

@@ -11,8 +11,8 @@ use super::reviews::{self, Note, Review};
 use super::{Gitea, checks, rules, threads};
 use crate::forge::Pulse;
 use crate::forge::client::Fault;
-use crate::forge::parallel::wait;
 use crate::model::{Account, CommentKind, Reaction, Snapshot};
+use crate::parallel::wait;
 use crate::{Result, digest};
 
 #[derive(Debug, Deserialize)]
@@ -76,7 +76,7 @@ pub fn read(gitea: &Gitea, number: u64) -> Result<Snapshot> {
 
 pub fn pulse(gitea: &Gitea, number: u64) -> Result<Pulse> {
     let pull = ApiPull::read(gitea, number)?;
-    let (talk, checks) = crate::both(|| Talk::read(gitea, number), || checks::read(gitea, &pull.head.sha));
+    let (talk, checks) = crate::parallel::both(|| Talk::read(gitea, number), || checks::read(gitea, &pull.head.sha));
     // Gitea has no rate limit to spend.
     Ok(Pulse { digest: digest::short_id([format!("{pull:?}{:?}{:?}", talk?, checks?)]), is_free: true, quota: None })
 }

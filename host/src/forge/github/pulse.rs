@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::pull::RestPull;
 use super::{GitHub, checks};
-use crate::forge::{Pulse, parallel};
+use crate::forge::Pulse;
 use crate::model::Approval;
+use crate::parallel;
 use crate::{Result, digest};
 
 /// Inline comments come with a review, so they need no watching of their own.
@@ -16,7 +17,7 @@ pub fn take(github: &GitHub, number: u64) -> Result<Pulse> {
     let pull = github.client.get::<RestPull>(&github.url(&["pulls", id]))?.into_pull(Approval::NotRequired);
     let lists =
         || parallel::try_map(&LISTS, |(under, what)| github.client.list::<Value>(github.url(&[under, id, what])));
-    let (lists, checks) = crate::both(lists, || checks::read(github, &pull.head.commit));
+    let (lists, checks) = parallel::both(lists, || checks::read(github, &pull.head.commit));
     let digest = digest::short_id([format!("{pull:?}{:?}", checks?), Value::from(lists?).to_string()]);
     Ok(Pulse { digest, is_free: true, quota: github.client.quota() })
 }

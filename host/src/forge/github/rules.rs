@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::{GitHub, UNAVAILABLE};
 use crate::Result;
 use crate::forge::client::Tolerate;
-use crate::forge::parallel::wait;
 use crate::model::BranchRules;
+use crate::parallel::wait;
 
 pub const QUERY: &str = include_str!("protection.graphql");
 

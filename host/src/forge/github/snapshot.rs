@@ -14,8 +14,8 @@ use crate::feedback::github::{Actor, Node, account};
 use crate::feedback::merge;
 use crate::forge::Forge;
 use crate::forge::client::Fault;
-use crate::forge::parallel::wait;
 use crate::model::{Comment, CommentKind, Reaction, Snapshot};
+use crate::parallel::wait;
 
 #[derive(Deserialize)]
 struct RestReaction {

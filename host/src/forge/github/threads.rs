@@ -9,8 +9,8 @@ use serde_json::json;
 use super::GitHub;
 use crate::feedback::github::{Actor, account};
 use crate::forge::client::Fault;
-use crate::forge::parallel::wait;
 use crate::model::{Account, Approval, Thread};
+use crate::parallel::wait;
 
 pub const QUERY: &str = include_str!("threads.graphql");
 

@@ -11,8 +11,8 @@ use super::people::{self, User, account};
 use super::pipelines::{self, Job, Pipeline, Tree};
 use crate::Result;
 use crate::forge::client::{FaultKind, Tolerate};
-use crate::forge::parallel;
 use crate::model::{Check, CheckState};
+use crate::parallel;
 
 /// GitLab lists jobs among these too.
 #[derive(Deserialize)]
@@ -33,7 +33,7 @@ struct Status {
 /// `of_request` is the pipeline that the commit's merge request shows.
 pub fn read(gitlab: &GitLab, commit: &str, of_request: Option<Pipeline>) -> Result<Vec<Check>> {
     let url = gitlab.url(&["repository", "commits", commit, "statuses"])?;
-    let (found, statuses) = crate::both(
+    let (found, statuses) = parallel::both(
         || pipelines::of_commit(gitlab, commit, of_request),
         || gitlab.client.list::<Status>(url).tolerate(&[FaultKind::Forbidden]),
     );

@@ -127,18 +127,5 @@ impl Reviewer {
 }
 
 fn blank(id: String, author: Option<&User>) -> Comment {
-    Comment {
-        id,
-        kind: CommentKind::Conversation,
-        author: account(author),
-        body: String::new(),
-        url: None,
-        created_at: None,
-        updated_at: None,
-        commit: None,
-        verdict: None,
-        parent: None,
-        anchor: None,
-        thread: None,
-    }
+    Comment::blank(id, CommentKind::Conversation, account(author))
 }

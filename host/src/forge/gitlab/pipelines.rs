@@ -105,7 +105,7 @@ impl Tree {
             let url = gitlab.url_in(pipeline.project_id, &["pipelines", &pipeline.id.to_string(), what]);
             gitlab.client.list::<Job>(url).tolerate(UNAVAILABLE).map(Option::unwrap_or_default)
         };
-        let (jobs, triggers) = crate::both(|| list("jobs"), || list("bridges"));
+        let (jobs, triggers) = crate::parallel::both(|| list("jobs"), || list("bridges"));
         let with_child = |mut trigger: Job| {
             // Another project's pipeline counts only as far as its trigger waits for it.
             let child =

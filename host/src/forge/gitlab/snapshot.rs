@@ -14,8 +14,8 @@ use super::people::{User, account};
 use super::{GitLab, UNAVAILABLE, checks};
 use crate::forge::Pulse;
 use crate::forge::client::Tolerate;
-use crate::forge::parallel::{self, wait};
 use crate::model::{Reaction, Snapshot};
+use crate::parallel::{self, wait};
 use crate::{Result, digest};
 
 #[derive(Deserialize)]

@@ -19,8 +19,8 @@ use super::{GitHub, UNAVAILABLE};
 use crate::Result;
 use crate::feedback::github::{Actor, account};
 use crate::forge::client::Tolerate;
-use crate::forge::parallel::wait;
 use crate::model::{Check, CheckState};
+use crate::parallel::wait;
 
 #[derive(Deserialize)]
 struct Status {

@@ -1,4 +1,4 @@
-//! Runs requests side by side.
+//! Runs jobs side by side.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, ScopedJoinHandle};
@@ -9,6 +9,13 @@ const WORKERS: usize = 12;
 /// What a thread returned.
 pub fn wait<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+pub fn both<A, B: Send>(a: impl FnOnce() -> A, b: impl FnOnce() -> B + Send) -> (A, B) {
+    thread::scope(|scope| {
+        let b = scope.spawn(b);
+        (a(), wait(b))
+    })
 }
 
 /// The results in the items' order. After a failure no more items are started.
