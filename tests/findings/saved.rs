@@ -113,3 +113,17 @@ fn thread_state_with_no_comments_beside_it_is_warned_of() {
     let run = offline.prmend(&["findings", "--json", "--from", &file]).run().exits(0);
     crate::support::assert_mentions(&run.warnings().concat(), &["1 thread", "`body`"]);
 }
+
+#[test]
+fn a_reply_whose_last_page_is_missing_is_warned_of() {
+    let (project, offline) = (reviewed(), Machine::new());
+    let page = |name: &str, goes_on: bool| {
+        let mut reply = review_threads(&project);
+        reply["data"]["repository"]["pullRequest"]["reviewThreads"]["pageInfo"] = json!({"hasNextPage": goes_on});
+        offline.write(name, reply.to_string())
+    };
+    let warnings = |files: &[&str]| offline.prmend(&["findings", "--json", "--from"]).args(files).run().warnings();
+    let (first, last) = (page("first.json", true), page("last.json", false));
+    crate::support::assert_mentions(&warnings(&[&first]).concat(), &["more pages", "--paginate"]);
+    assert_eq!(warnings(&[&last, &first]), [""; 0]);
+}

@@ -114,7 +114,7 @@ fn output(setup: &Setup, wasm: &[u8], path: &Path) -> Result<Value> {
         return read_comments(
             plugin,
             &Claims::new(&plugins, &config.bots, &|_| true),
-            &feedback::merge(vec![feedback::parse_saved(&name, &bytes)?]),
+            &feedback::join_saved(vec![feedback::parse_saved(&name, &bytes)?], &setup.events),
         );
     }
     let world = Arc::new(World {

@@ -7,7 +7,7 @@ mod saved;
 mod tests;
 
 pub use merge::merge;
-pub use saved::{MAX_BYTES, parse_saved, to_saved};
+pub use saved::{MAX_BYTES, SavedFile, join_saved, parse_saved, to_saved};
 
 /// Browsers send comments with CRLF and bots with LF; parsers see only the latter.
 pub(crate) fn with_lf(text: String) -> String {

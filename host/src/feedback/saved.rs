@@ -3,7 +3,8 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::error::Category;
 
-use super::github::{Collector, Nodes, Unreadable};
+use super::github::{Collector, Nodes, Page, Unreadable, lacks_last_page};
+use crate::event::Events;
 use crate::model::{Comment, Snapshot};
 use crate::{Error, Result};
 
@@ -49,8 +50,21 @@ pub fn to_saved(snapshot: &Snapshot) -> impl Serialize {
     Saved { prmend: VERSION, pull_request, feedback: &snapshot.comments }
 }
 
-/// Reads the comments in a file, which errors call `name`.
-pub fn parse_saved(name: &str, bytes: &[u8]) -> Result<Vec<Comment>> {
+pub struct SavedFile {
+    pub(super) comments: Vec<Comment>,
+    pages: Vec<Page>,
+}
+
+/// The comments of all the files, each once.
+pub fn join_saved(files: Vec<SavedFile>, events: &Events) -> Vec<Comment> {
+    if lacks_last_page(&Vec::from_iter(files.iter().flat_map(|file| file.pages.iter().copied()))) {
+        events.warn(format!("the saved reply says that more pages follow, so findings may be missing. {SAVE_AGAIN}"));
+    }
+    super::merge(files.into_iter().map(|file| file.comments).collect())
+}
+
+/// Reads a file, which errors call `name`.
+pub fn parse_saved(name: &str, bytes: &[u8]) -> Result<SavedFile> {
     let refuse = |cause: &str| Error::usage(format!("{name} {cause}")).hint(SAVE_AGAIN);
     let unreadable = |problem: Unreadable| refuse(&problem.to_string());
 
@@ -75,5 +89,5 @@ pub fn parse_saved(name: &str, bytes: &[u8]) -> Result<Vec<Comment>> {
         })?;
         collector.add_document(document).map_err(unreadable)?;
     }
-    collector.finish().map_err(unreadable)
+    Ok(SavedFile { pages: collector.pages().into(), comments: collector.finish().map_err(unreadable)? })
 }

@@ -6,7 +6,7 @@ use crate::error::ErrorKind;
 use crate::model::*;
 
 fn read(document: impl ToString) -> Vec<Comment> {
-    parse_saved("saved.json", document.to_string().as_bytes()).unwrap()
+    parse_saved("saved.json", document.to_string().as_bytes()).unwrap().comments
 }
 
 fn with(mut object: Value, changes: Value) -> Value {
@@ -210,7 +210,7 @@ fn what_is_not_feedback_is_refused_by_name() {
         (br#"{"prmend": 2, "feedback": [3]}"#, "format 2"),
     ];
     for (bytes, cause) in cases {
-        let error = parse_saved("saved.json", bytes).unwrap_err();
+        let error = parse_saved("saved.json", bytes).err().unwrap();
         assert_eq!(error.kind, ErrorKind::Usage);
         assert!(error.cause.starts_with("saved.json ") && error.cause.contains(cause), "{error}");
         assert!(error.hint.is_some());

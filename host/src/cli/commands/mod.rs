@@ -32,5 +32,5 @@ fn read_saved(paths: &[PathBuf], setup: &Setup) -> Result<Vec<Comment>> {
             |error| Error::usage(format!("could not read {name}: {error}")).hint("Check the file given to --from.");
         feedback::parse_saved(&name, &bytes.map_err(unreadable)?)
     };
-    Ok(feedback::merge(paths.iter().map(read).collect::<Result<_>>()?))
+    Ok(feedback::join_saved(paths.iter().map(read).collect::<Result<_>>()?, &setup.events))
 }

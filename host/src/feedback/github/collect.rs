@@ -35,6 +35,23 @@ enum Listed {
 pub struct Collector {
     comments: Vec<Comment>,
     saw_author: bool,
+    pages: Vec<Page>,
+}
+
+/// What one page of a GraphQL list says of the rest.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Page {
+    list: Listed,
+    is_last: bool,
+}
+
+/// Whether some list goes on past all of these pages.
+pub fn lacks_last_page(pages: &[Page]) -> bool {
+    let unended = |list| {
+        let of_list = || pages.iter().filter(move |page| page.list == list);
+        of_list().next().is_some() && !of_list().any(|page| page.is_last)
+    };
+    [Listed::AsThread, Listed::As(CommentKind::Review), Listed::Nowhere].into_iter().any(unended)
 }
 
 type Outcome = Result<(), Unreadable>;
@@ -46,6 +63,10 @@ impl Collector {
             return Err(Unreadable::UnknownShape);
         }
         self.add_all(document, Listed::Nowhere)
+    }
+
+    pub fn pages(&self) -> &[Page] {
+        &self.pages
     }
 
     pub fn finish(self) -> Result<Vec<Comment>, Unreadable> {
@@ -72,6 +93,8 @@ impl Collector {
             return self.add(*inner, listed);
         }
         if let Some(page) = node.nodes.take().or(node.edges.take()) {
+            let goes_on = node.page_info.and_then(|info| info.has_next_page);
+            self.pages.extend(goes_on.map(|goes_on| Page { list: listed, is_last: !goes_on }));
             return self.add_all(page, listed);
         }
         if listed == Listed::AsThread || node.is_resolved.is_some() || node.path.is_some() && node.comments.is_some() {

@@ -5,6 +5,6 @@ mod comment;
 mod id;
 mod node;
 
-pub(crate) use collect::{Collector, Unreadable};
+pub(crate) use collect::{Collector, Page, Unreadable, lacks_last_page};
 pub(crate) use comment::{NOBODY, account};
 pub(crate) use node::{Actor, Node, Nodes};

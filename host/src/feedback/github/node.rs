@@ -114,6 +114,8 @@ pub(super) struct Commit {
 pub(super) struct PageInfo {
     #[serde(default, rename = "hasPreviousPage")]
     pub has_previous_page: bool,
+    #[serde(rename = "hasNextPage")]
+    pub has_next_page: Option<bool>,
 }
 
 /// One object, or lists of them nested to any depth. A null keeps its place, as `None`.
