@@ -2,34 +2,38 @@
 
 use prmend_sdk::{Category, Subject};
 
-use crate::vocabulary;
+use crate::phrases::Found;
+use crate::vocabulary::Hint;
 
-/// A finding's parts, in lower case.
 pub struct Clues {
-    labels: Vec<String>,
-    title: String,
+    labels: Vec<Found>,
+    is_scanned: bool,
+    title: Found,
+    /// In lower case.
     path: String,
-    text: String,
+    text: Found,
 }
 
 impl Clues {
     pub fn of(subject: &Subject) -> Self {
+        let labels = || subject.labels.iter().chain(&subject.severity_label);
         Self {
-            labels: subject.labels.iter().chain(&subject.severity_label).map(|label| label.to_lowercase()).collect(),
-            title: subject.title.to_ascii_lowercase(),
+            labels: labels().map(|label| Found::in_text(label)).collect(),
+            is_scanned: labels().any(|label| label.eq_ignore_ascii_case("code scanning")),
+            title: Found::in_text(&subject.title),
             path: subject.path.as_deref().unwrap_or_default().to_ascii_lowercase(),
-            text: subject.text.to_ascii_lowercase(),
+            text: Found::in_text(&subject.text),
         }
     }
 
     pub fn category(&self) -> Category {
-        let labelled = || self.labels.iter().filter_map(|label| find(label, vocabulary::label));
+        let labelled = || self.labels.iter().filter_map(|label| label.first(Hint::Label));
         if let Some(category) = labelled().filter(|&category| category != Category::Logic).max_by_key(is_guarded) {
             return category;
         }
         // A scanner's rules are about security, apart from a few on code quality.
-        if self.labels.iter().any(|label| label == "code scanning") {
-            return find(&self.title, vocabulary::chore).unwrap_or(Category::Security);
+        if self.is_scanned {
+            return self.title.first(Hint::Chore).unwrap_or(Category::Security);
         }
         // Bots file nearly anything under "bug" or "correctness", so that must not hide a guarded category.
         let inferred = self.inferred();
@@ -40,15 +44,14 @@ impl Clues {
     /// and not in a chore or in documentation or tests.
     fn inferred(&self) -> Option<Category> {
         let place = self.place();
-        find(&self.title, vocabulary::harm)
+        self.title
+            .first(Hint::Harm)
             .or(place.filter(|place| matches!(place, Category::Migration | Category::Docs)))
-            .or_else(|| find(&self.text, vocabulary::harm))
-            .or_else(|| find(&self.title, vocabulary::chore))
+            .or_else(|| self.text.first(Hint::Harm))
+            .or_else(|| self.title.first(Hint::Chore))
             .or(place.filter(|&place| place == Category::Test))
-            .or_else(|| find(&self.title, vocabulary::guarded_topic))
-            .or_else(|| {
-                find(&self.title, vocabulary::topic).filter(|&topic| place.is_none() || topic == Category::Test)
-            })
+            .or_else(|| self.title.first(Hint::GuardedTopic))
+            .or_else(|| self.title.first(Hint::Topic).filter(|&topic| place.is_none() || topic == Category::Test))
             .or(place)
     }
 
@@ -79,17 +82,13 @@ impl Clues {
     }
 
     pub fn touch_business_rules(&self) -> bool {
-        [&self.title, &self.path, &self.text].into_iter().any(|text| find(text, vocabulary::business_rule).is_some())
+        [&self.title, &self.text, &Found::in_text(&self.path)]
+            .iter()
+            .any(|part| part.first(Hint::BusinessRule).is_some())
     }
 }
 
 fn is_guarded(category: &Category) -> bool {
     use Category::*;
     matches!(category, Security | Auth | Migration | Tenancy | Architecture)
-}
-
-/// Offers `phrase` the whole words of the text, from each word on, and gives its first answer.
-fn find<T>(text: &str, phrase: fn(&[&str]) -> Option<T>) -> Option<T> {
-    let words: Vec<_> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    (0..words.len()).find_map(|start| phrase(&words[start..]))
 }

@@ -1,6 +1,7 @@
 //! Gives each finding a severity and a category, and from those its ease and risk.
 
 mod category;
+mod phrases;
 mod rules;
 #[cfg(test)]
 mod tests;
