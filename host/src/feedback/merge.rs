@@ -1,7 +1,6 @@
 //! Makes one comment of the copies that several files, or overlapping pages, hold.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 
 use super::github::NOBODY;
 use crate::model::{AccountKind, Anchor, Comment, CommentKind, Thread};
@@ -10,21 +9,23 @@ use crate::model::{AccountKind, Anchor, Comment, CommentKind, Thread};
 ///
 /// Where copies disagree the one edited last wins, and else the one from the later file.
 pub fn merge(files: Vec<Vec<Comment>>) -> Vec<Comment> {
-    let mut comments: Vec<Comment> = files.into_iter().flatten().collect();
+    let joined = files.into_iter().reduce(|mut all, file| {
+        all.extend(file);
+        all
+    });
+    let mut comments = joined.unwrap_or_default();
     adopt_database_ids(&mut comments);
 
-    let mut merged: Vec<Comment> = Vec::with_capacity(comments.len());
     let mut places = HashMap::with_capacity(comments.len());
-    for comment in comments {
-        match places.entry((id_sequence(comment.kind), comment.id.clone())) {
-            Entry::Occupied(place) => absorb(&mut merged[*place.get()], comment),
-            Entry::Vacant(place) => {
-                place.insert(merged.len());
-                merged.push(comment);
-            }
-        }
+    let key = |comment: &Comment| (id_sequence(comment.kind), comment.id.clone());
+    let is_copy = |comment: &mut Comment| {
+        let next = places.len();
+        *places.entry(key(comment)).or_insert(next) != next
+    };
+    for copy in Vec::from_iter(comments.extract_if(.., is_copy)) {
+        absorb(&mut comments[places[&key(&copy)]], copy);
     }
-    merged
+    comments
 }
 
 /// A review and a comment may bear the same number, as forges count them apart.

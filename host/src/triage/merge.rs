@@ -1,6 +1,8 @@
 //! Makes one finding of those whose edits are identical, or whose lines overlap under one title.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+
+use rayon::prelude::*;
 
 use crate::model::Finding;
 
@@ -10,19 +12,24 @@ pub fn normalised(title: &str) -> String {
     words.collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
-pub fn merge(findings: Vec<Finding>) -> Vec<Finding> {
+/// Each group takes the place of its first member.
+pub fn merge(findings: &mut Vec<Finding>) {
     let mut groups = Groups((0..findings.len()).collect());
-    join_identical_edits(&findings, &mut groups);
-    join_overlapping_titles(&findings, &mut groups);
-    let mut members: BTreeMap<usize, Vec<Finding>> = BTreeMap::new();
-    for (index, finding) in findings.into_iter().enumerate() {
-        members.entry(groups.root(index)).or_insert_with(|| Vec::with_capacity(1)).push(finding);
+    join_identical_edits(findings, &mut groups);
+    join_overlapping_titles(findings, &mut groups);
+    let (firsts, others): (Vec<_>, Vec<_>) = (0..findings.len()).partition(|&index| groups.root(index) == index);
+    let mut is_other = (0..).map(|index| others.binary_search(&index).is_ok());
+    let mut duplicates: HashMap<usize, Vec<Finding>> = HashMap::new();
+    for (finding, &index) in findings.extract_if(.., |_| is_other.next() == Some(true)).zip(&others) {
+        duplicates.entry(groups.root(index)).or_default().push(finding);
     }
-    members.into_values().filter_map(combine).collect()
+    for (finding, index) in findings.iter_mut().zip(firsts) {
+        combine(finding, duplicates.remove(&index).unwrap_or_default());
+    }
 }
 
 fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
-    let mut first_with_edit = HashMap::new();
+    let mut first_with_edit = HashMap::with_capacity(findings.len());
     for (index, finding) in findings.iter().enumerate() {
         if let (Some(anchor), Some(lines), Some(suggestion)) = (&finding.anchor, finding.lines(), finding.suggestion())
         {
@@ -35,13 +42,13 @@ fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
 }
 
 fn join_overlapping_titles(findings: &[Finding], groups: &mut Groups) {
-    let mut titled: Vec<_> = (findings.iter().enumerate())
+    let mut titled: Vec<_> = (findings.par_iter().enumerate())
         .filter(|(_, finding)| finding.is_titled)
         .filter_map(|(index, finding)| Some(((finding.path()?, normalised(&finding.title)), finding.lines()?, index)))
         .filter(|((_, title), ..)| !title.is_empty())
         .collect();
-    titled.sort_unstable();
-    for alike in titled.chunk_by(|a, b| a.0 == b.0) {
+    titled.par_sort_unstable();
+    for alike in titled.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
         let (mut overlapping, mut furthest) = (Vec::<Vec<_>>::new(), 0);
         for &(_, lines, index) in alike {
             match overlapping.last_mut().filter(|_| lines.start <= furthest) {
@@ -70,15 +77,18 @@ fn join_under_one_title(findings: &[Finding], members: &[usize], groups: &mut Gr
 }
 
 /// The member that is best placed to be fixed speaks for all, with the gravest rating among them.
-fn combine(mut members: Vec<Finding>) -> Option<Finding> {
+fn combine(combined: &mut Finding, mut others: Vec<Finding>) {
     let fitness = |finding: &Finding| {
         let source = &finding.sources[0];
         let is_open = !source.addressed && source.thread.as_ref().is_none_or(|thread| !thread.resolved);
         (is_open, finding.suggestion().is_some(), !finding.diffs.is_empty(), source.is_inline, source.created_at)
     };
-    let best = (0..members.len()).rev().max_by_key(|&index| fitness(&members[index]))?;
-    let mut combined = members.remove(best);
-    for other in members {
+    for other in &mut others {
+        if fitness(other) > fitness(combined) {
+            std::mem::swap(combined, other);
+        }
+    }
+    for other in others {
         let (rating, others) = (&mut combined.rating, other.rating);
         rating.severity = rating.severity.max(others.severity);
         if others.risk > rating.risk {
@@ -92,7 +102,6 @@ fn combine(mut members: Vec<Finding>) -> Option<Finding> {
     combined.also_at.sort_unstable();
     combined.also_at.dedup();
     combined.sources.sort_by_cached_key(|source| (source.created_at, source.comment_id.clone(), source.id.clone()));
-    Some(combined)
 }
 
 /// Disjoint sets, each known by its least member.

@@ -29,7 +29,7 @@ pub fn findings(
     findings.extend(others);
     faults.extend(plugins.refused.iter().map(|refused| refused.fault.clone()));
     faults.extend(rate::rate(&mut findings, &mappers));
-    let mut findings = merge::merge(findings);
+    merge::merge(&mut findings);
     findings.sort_by_cached_key(|finding| Reverse(finding.score()));
     Parsed { findings, faults }
 }

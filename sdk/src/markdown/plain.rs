@@ -29,12 +29,13 @@ const TAGS: [&str; 24] = [
 ];
 const ENTITIES: [(&str, char); 7] =
     [("amp;", '&'), ("lt;", '<'), ("gt;", '>'), ("quot;", '"'), ("#x27;", '\''), ("#39;", '\''), ("nbsp;", ' ')];
+const NO_BREAK_SPACE: char = '\u{a0}';
 const LONGEST_SENTENCE: usize = 160;
 
 /// The line as a reader sees it: no bold, tags, images, link targets or backticks, and single spaces.
 ///
 /// ```
-/// let line = "**![P1](p.svg) Use [`Vec<T>`](https://example.com) &amp; <b>drop</b> `**a`**";
+/// let line = "**![P1](p.svg) Use [`Vec<T>`](https://example.com) &amp;\u{a0} <b>drop</b> `**a`**";
 /// assert_eq!(prmend_sdk::markdown::plain(line), "Use Vec<T> & drop **a");
 /// ```
 pub fn plain(line: &str) -> String {
@@ -68,12 +69,23 @@ pub fn plain(line: &str) -> String {
     text
 }
 
-fn push(text: &mut String, piece: &str) {
-    for (index, word) in piece.split(|c: char| c.is_ascii_whitespace()).enumerate() {
-        if index > 0 && !text.is_empty() && !text.ends_with(' ') {
+/// Adds a piece, with one space for each run of white space. Words that need no change are copied together.
+fn push(text: &mut String, mut piece: &str) {
+    while !piece.is_empty() {
+        let words = piece.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == NO_BREAK_SPACE);
+        if words.len() < piece.len() && !text.is_empty() && !text.ends_with(' ') {
             text.push(' ');
         }
-        text.push_str(word);
+        let bytes = words.as_bytes();
+        let needs_change = |at: usize| match bytes[at] {
+            b'!'..0xc2 | 0xc3.. => false,
+            b' ' => bytes.get(at + 1) == Some(&b' '),
+            0xc2 => words[at..].starts_with(NO_BREAK_SPACE),
+            byte => byte.is_ascii_whitespace(),
+        };
+        let (run, rest) = words.split_at((0..bytes.len()).find(|&at| needs_change(at)).unwrap_or(bytes.len()));
+        text.push_str(run);
+        piece = rest;
     }
 }
 
@@ -121,8 +133,9 @@ pub fn label(line: &str) -> String {
     let text = plain(line);
     let words = text.trim_start_matches('_');
     let shortcode = words.strip_prefix(':').and_then(|code| code.split_once(": "));
-    // Unicode counts the information sign as a letter.
-    let is_ornament = |c: char| !c.is_alphanumeric() || c == 'ℹ';
+    // Signs and emoji first: Unicode's tables are slow, and count the information sign as a letter.
+    let is_ornament =
+        |c| matches!(c, '\u{2000}'..'\u{2c00}' | '\u{fe0f}' | '\u{1f000}'..'\u{20000}') || !c.is_alphanumeric();
     let words = shortcode.map_or(words, |(_, words)| words).trim_start_matches(is_ornament);
     words.trim_end_matches(|c| c != ')' && is_ornament(c)).to_ascii_lowercase()
 }

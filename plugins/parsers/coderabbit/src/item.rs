@@ -40,7 +40,8 @@ pub fn read_inline(mut body: Body) -> Reading {
         (std::mem::replace(&mut previous, line) == "---" && header(line).is_some()).then_some(line)
     });
     if others.is_empty() {
-        let has_heading = body.lines().any(|line| header(line).is_some() || markdown::bold(line).is_some());
+        let has_heading =
+            body.lines().any(|line| markdown::bold(line).is_some()) || body.lines().any(|line| header(line).is_some());
         let finding = Finding { addressed, ..read(body) };
         let is_known = has_heading || addressed || !finding.suggestions.is_empty() || !finding.diffs.is_empty();
         // With no finding, the host warns and lists the comment as it stands.
