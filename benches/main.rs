@@ -1,6 +1,7 @@
 //! Times the release binary beside its peers, and prints the table of `docs/performance.md`. Run `./x bench`.
 #![allow(dead_code, unused_imports, unused_macros, reason = "it shares the tests' harness, and uses a part")]
 
+mod commands;
 mod forge;
 mod measure;
 mod offline;
@@ -15,7 +16,7 @@ mod support;
 mod coderabbit;
 
 fn main() {
-    let benchmarks: [(&str, fn()); 7] = [
+    let benchmarks: [(&str, fn()); 8] = [
         ("start", offline::start),
         ("list", offline::list),
         ("apply", offline::apply),
@@ -23,6 +24,7 @@ fn main() {
         ("status", forge::status),
         ("requests", forge::requests),
         ("sandbox", sandbox::parser),
+        ("commands", commands::all),
     ];
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     println!("| Work | prmend | Compared with | Ratio |\n|---|---|---|---|");
