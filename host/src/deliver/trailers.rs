@@ -14,8 +14,8 @@ const STACK: &str = "Prmend-Stack: v1 ";
 /// Marks a merge that only brings a branch up to date.
 pub const UPDATE_TRAILER: &str = "Prmend-Round: v1 update";
 
-/// They commit in answer to a push, ours too, so theirs is no person's.
-const FORMATTING_JOBS: [&str; 3] = ["github-actions", "pre-commit-ci", "autofix-ci"];
+/// Words in the names of jobs. They commit in answer to a push, ours too, so theirs is no person's.
+const JOB_WORDS: [&str; 5] = ["bot", "ci", "action", "actions", "pipelines"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OwnCommit {
@@ -45,12 +45,19 @@ impl Past {
                     past.own.push(own);
                     past.persons_commit = commit.parent;
                 }
-                None if FORMATTING_JOBS.contains(&commit.author.trim_end_matches("[bot]")) => {}
+                // A bot may have opened the pull request, and what lies below that is the trailers of others.
+                None if commit.makers.iter().any(is_job) && !head.shares_with_base(&commit.parent) => {}
                 None => break,
             }
         }
         past
     }
+}
+
+fn is_job((name, address): &(String, String)) -> bool {
+    let mailbox = address.split('@').next().unwrap_or_default();
+    let mut words = [name, mailbox].into_iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+    words.any(|word| JOB_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)))
 }
 
 fn values<'a>(message: &'a str, trailer: &'static str) -> impl Iterator<Item = &'a str> {
@@ -90,4 +97,17 @@ pub(super) fn of_round(parcel: &Parcel, stacked_on: Option<u64>) -> String {
         trailers += &format!("{FIX}{} {ids} {}\n", if landed.partial { "partial" } else { "fixed" }, landed.trace);
     }
     trailers
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_job_is_told_by_a_word_of_its_name_or_mailbox() {
+        let is_job = |(name, address): (&str, &str)| is_job(&(name.into(), address.into()));
+        let jobs = [("tidy[bot]", ""), ("GitLab CI", ""), ("Tidy", "project_7_bot_1f@a.test"), ("", "actions@a.test")];
+        assert_eq!(jobs.map(is_job), [true; 4]);
+        assert_eq!([("Marcia Abbot", "botha@a.test"), ("Ann", "ann@ci.test")].map(is_job), [false; 2]);
+    }
 }

@@ -6,7 +6,7 @@ use super::stack::{self, Stack};
 use super::{Delivered, Fixed, tell};
 use crate::anchor::Locator;
 use crate::config::Delivery;
-use crate::deliver::{Parcel, Past};
+use crate::deliver::Parcel;
 use crate::git::{Head, Pushed};
 use crate::model::{Finding, Outcome, Pull, PullState, Snapshot};
 use crate::pull::{Examination, PullRequest};
@@ -120,14 +120,10 @@ fn push(pull: &PullRequest, facts: &Pull, parcel: &Parcel) -> Result<Sent> {
 
 fn mend(pull: &PullRequest, exam: &mut Examination, head: &Arc<Head>, options: &Options) -> Result<Mended> {
     let (config, facts) = (&pull.session.config.fix, &exam.snapshot.pull);
-    let rounds = Past::of(head).own.len();
-    if rounds >= config.max_rounds as usize && config.deliver != Delivery::Local {
+    if let Some(why) = pull.rounds_spent(&exam.ledger, head).filter(|_| config.deliver != Delivery::Local) {
         triage::skip_below(&mut exam.findings, config.severity);
         for finding in exam.findings.iter_mut().filter(|finding| finding.outcome == Outcome::Open) {
-            finding.settle(
-                Outcome::Manual,
-                format!("fix.max_rounds is spent: {rounds} rounds in a row with no push by a person"),
-            );
+            finding.settle(Outcome::Manual, why.clone());
         }
         return Ok(Mended::nothing(head));
     }

@@ -33,7 +33,8 @@ pub struct Head {
 pub struct PastCommit {
     pub id: String,
     pub parent: String,
-    pub author: String,
+    /// The name and address of its author, and of its committer.
+    pub makers: [(String, String); 2],
     pub message: String,
 }
 
@@ -79,6 +80,11 @@ impl Head {
         let is_ancestor =
             |id| id == self.commit || self.store.repository().graph_descendant_of(self.commit, id) == Ok(true);
         self.resolve(commit).is_some_and(is_ancestor)
+    }
+
+    /// Whether the pull request's base has this commit too.
+    pub fn shares_with_base(&self, commit: &str) -> bool {
+        self.fork_point.is_some_and(|base| self.at(base).is_ok_and(|base| base.descends_from(commit)))
     }
 
     /// Whether anything at all has this path.
@@ -165,11 +171,13 @@ impl Head {
         let line = std::iter::successors(repository.find_commit(self.commit).ok(), |commit| commit.parent(0).ok());
         let past = |commit: git2::Commit| {
             let message = String::from_utf8_lossy(commit.message_bytes()).into_owned();
-            let author = String::from_utf8_lossy(commit.author().name_bytes()).into_owned();
+            let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+            let makers =
+                [commit.author(), commit.committer()].map(|by| (text(by.name_bytes()), text(by.email_bytes())));
             Some(PastCommit {
                 id: commit.id().to_string(),
                 parent: commit.parent_id(0).ok()?.to_string(),
-                author,
+                makers,
                 message,
             })
         };

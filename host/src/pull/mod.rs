@@ -2,6 +2,7 @@
 
 mod code;
 mod examine;
+mod rounds;
 
 use std::fs::File;
 use std::sync::Arc;

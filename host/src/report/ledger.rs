@@ -109,6 +109,11 @@ impl Ledger {
         }
     }
 
+    /// How many commits of fixes have been made, whatever has become of them.
+    pub fn commits(&self) -> usize {
+        self.fixes.values().chain(self.proposals.values()).map(|fix| &fix.commit).collect::<BTreeSet<_>>().len()
+    }
+
     /// The URL of the newest stacked pull request. Their branches' names end in the time.
     pub fn latest_stack(&self) -> Option<&str> {
         self.stacks.values().next_back().map(String::as_str)

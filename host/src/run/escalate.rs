@@ -26,7 +26,7 @@ pub enum Reason {
     MergeRefused(String),
     Unsettled,
     Waited(String),
-    OutOfRounds,
+    OutOfRounds(String),
     OutOfAttempts,
     OutOfTime,
     OutOfTokens,
@@ -82,7 +82,7 @@ impl Reason {
                 ("unsettled", "it looks ready, and changes each time that is checked".into(), "run prmend again")
             }
             Self::Waited(on) => ("timeout", format!("the wait for {on} ran out"), "see why, then run prmend again"),
-            Self::OutOfRounds => ("rounds", "fix.max_rounds is spent".into(), BY_HAND),
+            Self::OutOfRounds(why) => ("rounds", why.clone(), BY_HAND),
             Self::OutOfAttempts => ("attempts", "event.max_attempts is spent on this head".into(), BY_HAND),
             Self::OutOfTime => ("time", "fix.max_time is spent".into(), "run prmend again"),
             Self::OutOfTokens => {

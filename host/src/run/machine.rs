@@ -212,7 +212,8 @@ impl<'a> Machine<'a> {
 
     fn work(&self, sight: &Sight) -> Action {
         let has_failed_checks = sight.checks == Checks::Failed;
-        let rounds_left = sight.past.len() < self.config.fix.max_rounds as usize;
+        let if_rounds_left =
+            |action| sight.rounds_spent.clone().map_or(action, |why| Action::Escalate(Reason::OutOfRounds(why)));
         if let Some(check) = &sight.unrelated_failure {
             return Action::Escalate(Reason::UnrelatedFailure(check.clone()));
         }
@@ -226,14 +227,12 @@ impl<'a> Machine<'a> {
                 }
                 (Some(title), _) => Action::Escalate(Reason::Repeated(title.clone())),
                 (_, [now, last, before, ..]) if now >= last && last >= before => Action::Escalate(Reason::NoProgress),
-                _ if !rounds_left => Action::Escalate(Reason::OutOfRounds),
-                _ => Action::Fix,
+                _ => if_rounds_left(Action::Fix),
             };
         }
         let is_behind = sight.blockers.contains(&BlockerKind::Behind) && !self.on_head.is_current;
         match (sight.remaining.is_empty() && is_behind, sight.checks) {
-            (true, _) if rounds_left => Action::Update,
-            (true, _) => Action::Escalate(Reason::OutOfRounds),
+            (true, _) => if_rounds_left(Action::Update),
             (_, Checks::Absent | Checks::AwaitingApproval) if !sight.past.is_empty() => {
                 Action::Escalate(Reason::PushStartsNoCi)
             }

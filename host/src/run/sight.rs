@@ -29,6 +29,8 @@ pub struct Sight {
     pub unrelated_failure: Option<String>,
     /// Our commits since a person's last, newest first.
     pub past: Vec<OwnCommit>,
+    /// Why we may make no more.
+    pub rounds_spent: Option<String>,
     /// Changes whenever anything is said.
     pub activity: String,
 }
@@ -49,6 +51,7 @@ impl Sight {
             repeated: repeated(&exam.findings, &exam.ledger).map(|finding| finding.title.clone()),
             unrelated_failure: view.failures.unrelated.clone(),
             past: Past::of(&view.head).own,
+            rounds_spent: pull.rounds_spent(&exam.ledger, &view.head),
             activity: digest::short_id(exam.snapshot.comments.iter().flat_map(|comment| [&comment.id, &comment.body])),
         }
     }

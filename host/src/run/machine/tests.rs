@@ -31,6 +31,7 @@ fn ready() -> Sight {
         repeated: None,
         unrelated_failure: None,
         past: Vec::new(),
+        rounds_spent: None,
         activity: String::new(),
     }
 }
@@ -153,7 +154,12 @@ fn every_loop_ends() {
     };
     assert_eq!(escalation(with_findings(3, &[3, 4])), None);
     assert_eq!(escalation(with_findings(3, &[3, 3])), Some(Reason::NoProgress));
-    assert_eq!(escalation(with_findings(1, &[2, 3, 4, 5, 6, 7, 8, 9, 10, 11])), Some(Reason::OutOfRounds));
+    for sight in [with_findings(1, &[]), Sight { blockers: vec![BlockerKind::Behind], ..ready() }] {
+        assert_eq!(
+            escalation(Sight { rounds_spent: Some("x".into()), ..sight }),
+            Some(Reason::OutOfRounds("x".into()))
+        );
+    }
     assert_eq!(
         escalation(Sight { repeated: Some("x".into()), ..with_findings(1, &[]) }),
         Some(Reason::Repeated("x".into()))
