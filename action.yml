@@ -9,7 +9,7 @@ inputs:
     description: event, run, fix, status or review
     default: event
   pull-request:
-    description: Its number. By default, the event's
+    description: Its number, for any command but event. By default, the event's
   merge:
     description: With run, "true" merges once it is ready
     default: "false"

@@ -62,6 +62,14 @@ fn a_condition_that_fails_is_logged_and_no_code_is_edited() {
 }
 
 #[test]
+fn a_run_that_is_switched_off_leaves_the_task_alone() {
+    let unclaimed = CLAIMED.replace("InProgress_By_mender", "ToDo");
+    let project = project(&unclaimed);
+    project.on_pull("run").env("PRMEND_ENABLED", "false").run().ends("declined", 0);
+    assert_eq!(read(&project, TASK), unclaimed);
+}
+
+#[test]
 fn another_agents_claim_in_the_head_or_the_base_stands() {
     for (branch, place) in [(BRANCH, "the head"), ("main", "the base")] {
         let project = project(CLAIMED);

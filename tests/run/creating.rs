@@ -50,3 +50,15 @@ fn a_branch_with_nothing_new_is_not_pushed() {
     assert_mentions(&create(&project).run().exits(2).stderr, &["no commit that main lacks"]);
     assert_eq!(project.github.calls(WRITES), []);
 }
+
+#[test]
+fn nothing_is_pushed_for_a_run_that_the_configuration_rules_out() {
+    let project = with_new_branch();
+    create(&project).env("PRMEND_ENABLED", "false").run().ends("declined", 0);
+    let policy = project.machine.write("policy.toml", "forbid_merge = true");
+    let merge = || create(&project).args(&["--merge"]);
+    assert_mentions(&merge().env("PRMEND_POLICY", &policy).run().exits(2).stderr, &["forbids merging"]);
+    project.clone.write("prmend.toml", "");
+    assert_mentions(&merge().run().exits(2).stderr, &["bots.required"]);
+    assert_eq!(project.github.calls(WRITES), []);
+}

@@ -37,7 +37,9 @@ fn all_takes_those_that_are_no_drafts_and_wait_for_nobody() {
 #[test]
 fn one_that_fails_stops_no_other_and_concurrency_is_bounded() {
     let project = crowded();
-    let ran = project.prmend(&["run", "8", "3", "7", "8", "--json"]).env("PRMEND_RUN_CONCURRENCY", "1").run().exits(3);
+    let config = project.clone.read("prmend.toml") + "[run]\nconcurrency = 1\n";
+    project.github.state().origin.push("main", "One at a time", &[("prmend.toml", config.as_str())]);
+    let ran = project.prmend(&["run", "8", "3", "7", "8", "--json"]).run().exits(3);
     assert_eq!(endings(&ran), ["3 error", "7 ready", "8 ready"]);
     let mut read = project.github.calls("GET pulls/{7,8}").into_iter().map(|call| call.0).collect::<Vec<_>>();
     read.dedup();

@@ -93,6 +93,14 @@ fn a_paused_bot_that_stays_silent_is_asked_once_in_all_runs() {
 }
 
 #[test]
+fn a_request_that_the_forge_does_not_show_is_not_made_again() {
+    let (project, _) = with_notice("review paused", "> ## Reviews paused");
+    project.github.after("POST issues/7/comments", 1, |state| _ = state.pull(PR).conversation.pop());
+    merge(&project).env("PRMEND_WAIT_TIMEOUT", "200ms").run().escalates("timeout");
+    assert_eq!(project.requests_for_review(PR), 0);
+}
+
+#[test]
 fn a_bot_that_reviews_only_when_asked_is_asked_for_each_head() {
     let project = Project::unattended("").with_green_ci();
     let mut wishes = vec![(1, 10)];

@@ -1,14 +1,19 @@
 //! Pushes the current branch, and opens its pull request if it has none.
 
+use super::{Ending, RunOptions};
 use crate::forge::{Forge, NewPull, remote_repository};
-use crate::git::{Endpoint, Head, Pushed, Store};
+use crate::git::{Endpoint, Head, Pushed};
 use crate::session::{Session, Setup};
 use crate::tasks::Task;
 use crate::{Error, Result, pull, text};
 
-/// Gives the pull request's number.
-pub fn create(setup: &Setup, forge: &dyn Forge) -> Result<u64> {
-    let (clone, base) = (setup.clone_of_user()?, forge.default_branch()?);
+/// Gives the pull request's number or, as the inner error, how the run ends without one.
+pub fn create(setup: &Setup, forge: &dyn Forge, options: &RunOptions) -> Result<Result<u64, Ending>> {
+    let session = Session::local(setup.clone())?;
+    if let Some(ending) = super::ruled_out(&session, forge, options)? {
+        return Ok(Err(ending));
+    }
+    let ((clone, head), base) = (session.local_head()?, forge.default_branch()?);
     let branch = clone.info.branch.as_ref().filter(|branch| branch.name != base.name).ok_or_else(|| {
         Error::usage(format!("--create needs a branch other than {} to be checked out", base.name))
             .hint("Run `git switch -c NAME`.")
@@ -20,9 +25,6 @@ pub fn create(setup: &Setup, forge: &dyn Forge) -> Result<u64> {
         .and_then(|remote| Some((remote, remote_repository(&remote.url)?)))
         .ok_or_else(|| Error::usage("there is no remote to push to").hint("Add one named origin."))?;
     let endpoint = Endpoint { url: remote.url.clone(), authorization: forge.git_authorization(&remote.url) };
-    let store = Store::open(&setup.folders.cache, "local", Some(clone), &clone.root)?;
-    let head = Head::new(store.into(), clone.head()?, None)?;
-    let session = Session::local(setup.clone())?;
     let task = Task::claim(&session, &head, true)?;
     let was_open = !forge.open_pulls(Some((&head_repository, &branch.name)))?.is_empty();
     head.store.fetch(&endpoint, "HEAD", "default").unwrap_or_else(|error| setup.events.debug(error.cause));
@@ -48,7 +50,7 @@ pub fn create(setup: &Setup, forge: &dyn Forge) -> Result<u64> {
     let opened = pull::create(forge, &setup.events, &new)?;
     setup.events.note(format!("The pull request is {}", opened.url));
     task.iter().filter(|_| !was_open).try_for_each(|task| task.log(&format!("opened {}", opened.url)))?;
-    Ok(opened.number)
+    Ok(Ok(opened.number))
 }
 
 fn push(setup: &Setup, head: &Head, endpoint: &Endpoint, branch: &str) -> Result<()> {

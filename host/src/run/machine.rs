@@ -57,6 +57,8 @@ struct OnHead {
     quiet_since: Timestamp,
     /// The findings that a round has had its go at.
     tried: BTreeSet<String>,
+    /// The bots that this run has asked, which the forge may be slow to show.
+    asked: BTreeSet<String>,
     /// The latest end of a cooldown that a required bot has stated.
     cooldown: Timestamp,
     is_proceeding: bool,
@@ -98,6 +100,10 @@ impl<'a> Machine<'a> {
 
     pub fn tried(&mut self, ids: impl IntoIterator<Item = String>) {
         self.on_head.tried.extend(ids);
+    }
+
+    pub fn asked(&mut self, bot: String) {
+        self.on_head.asked.insert(bot);
     }
 
     pub fn pushed(&mut self, now: Timestamp) {
@@ -174,7 +180,8 @@ impl<'a> Machine<'a> {
             Vec::from_iter(head.awaited.map(|what| (what.into(), Timestamp::MAX)));
         if awaited.is_empty() && !head.is_proceeding {
             for bot in sight.bots.iter().filter(|bot| bot.required && !bot.has_reviewed(&sight.head)) {
-                match (ask_at(bot, quiet_at).filter(|_| !sight.asked.contains(&bot.bot)), &bot.progress) {
+                let was_asked = sight.asked.contains(&bot.bot) || head.asked.contains(&bot.bot);
+                match (ask_at(bot, quiet_at).filter(|_| !was_asked), &bot.progress) {
                     (Some(time), _) if time <= now => return Some(Action::Ask(bot.bot.clone())),
                     (Some(time), _) => awaited.push((bot.bot.clone(), time)),
                     (None, Progress::Skipped(_) | Progress::Failed(_)) => awaited.push((bot.bot.clone(), quiet_at)),

@@ -23,14 +23,16 @@ use sight::Sight;
 pub use trigger::{on_review, read_event};
 use watch::Watch;
 
-use crate::config::{Delivery, OnTimeout};
+use crate::config::{Delivery, FILE_NAME, Layer, OnTimeout, Trust};
 use crate::deliver::Past;
 use crate::fix::{self, Fixed};
+use crate::forge::Forge;
 use crate::git::Head;
 use crate::model::{Finding, Outcome, PullState, Severity, Snapshot, same_commit};
 use crate::notify::{self, Notice};
 use crate::pull::PullRequest;
 use crate::round::{Mode, Options};
+use crate::session::{Session, Setup};
 use crate::status::{self, Status};
 use crate::{Error, Result, report};
 
@@ -90,19 +92,39 @@ struct Run<'a> {
 }
 
 pub fn run(pull: &PullRequest, snapshot: Snapshot, options: &RunOptions) -> Result<Ran> {
-    if options.merge && pull.session.config.bots.required.is_none() {
-        return Err(Error::usage("--merge needs bots.required, so that a bot which has yet to appear is waited for")
-            .hint(r#"Name the bots in prmend.toml, as bots.required = ["NAME"]; [] says that none reviews here."#));
-    }
-    if options.merge {
-        pull.forge.permit_merging()?;
-        pull.session.setup.policy.check_merge()?;
+    if let Some(ending) = ruled_out(&pull.session, &*pull.forge, options)? {
+        return Ok(ending.into());
     }
     task::around(pull, snapshot, options, |snapshot| Run::with(pull, snapshot, options, |run, _| run.drive()))
 }
 
+/// What the configuration holds against a run. It is asked before anything is written.
+fn ruled_out(session: &Session, forge: &dyn Forge, options: &RunOptions) -> Result<Option<Ending>> {
+    if !session.config.enabled {
+        return Ok(Some(Ending::Declined("the configuration says enabled = false".into())));
+    }
+    if options.merge {
+        if session.config.bots.required.is_none() {
+            return Err(Error::usage(
+                "--merge needs bots.required, so that a bot which has yet to appear is waited for",
+            )
+            .hint(r#"Name the bots in prmend.toml, as bots.required = ["NAME"]; [] says that none reviews here."#));
+        }
+        forge.permit_merging()?;
+        session.setup.policy.check_merge()?;
+    }
+    Ok(None)
+}
+
+/// How many pull requests to work on at once. Each reports for itself if the repository's file cannot be used.
+pub fn concurrency(setup: &Setup, forge: &dyn Forge) -> Result<usize> {
+    let bytes = forge.default_branch_file(FILE_NAME).ok().flatten();
+    let repository = bytes.and_then(|bytes| Layer::parse(FILE_NAME, &bytes, None, Trust::Checkout, &setup.env).ok());
+    Ok(setup.config(repository.as_ref()).or_else(|_| setup.config(None))?.run.concurrency.get())
+}
+
 impl<'a> Run<'a> {
-    /// Does `work`, unless the configuration or the pull request's state rules all work out.
+    /// Does `work`, if the pull request is open.
     fn with(
         pull: &'a PullRequest,
         snapshot: Snapshot,
@@ -111,7 +133,6 @@ impl<'a> Run<'a> {
     ) -> Result<Ran> {
         let facts = snapshot.pull.clone();
         let ending = match facts.state {
-            _ if !pull.session.config.enabled => Ending::Declined("the configuration says enabled = false".into()),
             PullState::Merged => Ending::Merged,
             PullState::Closed => Ending::Closed,
             PullState::Open => {
@@ -196,6 +217,7 @@ impl<'a> Run<'a> {
             Action::Wait { .. } => None,
             Action::Ask(name) => {
                 let mut bots = exam.bots.iter().filter(|bot| bot.bot == name);
+                machine.asked(name.clone());
                 bots.try_for_each(|bot| report::ask_for_review(pull, &mut exam.snapshot, bot)).map(|()| None)?
             }
             Action::TimedOut { on } => self.timed_out(on, machine),
@@ -259,9 +281,8 @@ impl<'a> Run<'a> {
     /// `None` if a person has pushed, closed or merged since the view that was `judged`.
     fn escalate(&self, reason: Reason, judged: &View) -> Result<Option<(Ending, Option<View>)>> {
         let mut view = self.look(self.pull.snapshot()?)?;
-        let is_overtaken = view.status.exam.snapshot.pull.state != PullState::Open
-            || Past::of(&view.head).persons_commit != Past::of(&judged.head).persons_commit;
-        if is_overtaken && reason != Reason::OutOfTime {
+        let has_new_push = Past::of(&view.head).persons_commit != Past::of(&judged.head).persons_commit;
+        if view.status.exam.snapshot.pull.state != PullState::Open || has_new_push && reason != Reason::OutOfTime {
             return Ok(None);
         }
         if self.writes() {

@@ -45,6 +45,9 @@ pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
 
 /// The event only says which review it is. All that is judged comes from the forge, as it is now.
 pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, options: &RunOptions) -> Result<Ran> {
+    if let Some(ending) = super::ruled_out(&pull.session, &*pull.forge, options)? {
+        return Ok(ending.into());
+    }
     let mut ran = Run::with(pull, snapshot, options, |run, snapshot| {
         let requests_changes = match screen(pull, &snapshot, review_id) {
             Ok(requests_changes) => requests_changes,

@@ -16,11 +16,25 @@ use crate::cli::args::{RoundArgs, RunArgs};
 use crate::cli::render::{self, BAD, GOOD, WARN, paint};
 use crate::cli::{Console, Exit, json};
 
+/// A pull request's number, if it came to one, and how its run ended.
+type Ended = (Option<u64>, Result<Ran>);
+
 pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
     setup.flags.extend(args.round.layers());
     let options = RunOptions { round: args.round.options(), merge: args.merge, is_optional: args.all };
-    let targets = targets(args, &setup)?;
-    let (is_one, workers) = (targets.len() == 1, setup.config(None)?.run.concurrency.get().min(targets.len()));
+    let targets = if args.create {
+        let forge = pull::connect_repository(&setup)?;
+        match run::create(&setup, &*forge, &options)? {
+            Ok(number) => vec![(forge, number)],
+            Err(ending) => return show(&[(None, Ok(ending.into()))], &args.round, &setup, console),
+        }
+    } else {
+        targets(args, &setup)?
+    };
+    let (is_one, workers) = match &targets[..] {
+        [(forge, _), _, ..] => (false, run::concurrency(&setup, &**forge)?.min(targets.len())),
+        _ => (true, 1),
+    };
     let (queue, results) = (Mutex::new(targets.into_iter()), Mutex::new(Vec::new()));
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
@@ -31,7 +45,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
             results
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
-                .push((number, ran.inspect_err(|error| events.fault(error.clone()))));
+                .push((Some(number), ran.inspect_err(|error| events.fault(error.clone()))));
         }
     };
     std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
@@ -41,13 +55,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
 }
 
 fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> {
-    if args.create {
-        let forge = pull::connect_repository(setup)?;
-        if args.merge {
-            forge.permit_merging()?;
-        }
-        Ok(vec![(Arc::clone(&forge), run::create(setup, &*forge)?)])
-    } else if args.all {
+    if args.all {
         let forge = pull::connect_repository(setup)?;
         Ok(forge
             .open_pulls(None)?
@@ -73,9 +81,9 @@ pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Ex
             let options = RunOptions { round: args.options(), ..RunOptions::default() };
             let opened = PullRequest::on(setup.clone(), forge, number);
             let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &review, &options));
-            (number, ran.inspect_err(|error| setup.events.fault(error.clone())))
+            (Some(number), ran.inspect_err(|error| setup.events.fault(error.clone())))
         }
-        Err(why) => (0, Ok(Ending::Declined(why).into())),
+        Err(why) => (None, Ok(Ending::Declined(why).into())),
     };
     show(&[(number, ran)], args, &setup, console)
 }
@@ -105,7 +113,7 @@ fn describe(ran: &Ran) -> (&'static str, String, Exit) {
     }
 }
 
-fn show(results: &[(u64, Result<Ran>)], args: &RoundArgs, setup: &Setup, console: &Console) -> Result<Exit> {
+fn show(results: &[Ended], args: &RoundArgs, setup: &Setup, console: &Console) -> Result<Exit> {
     let ended: Vec<_> = results.iter().filter_map(|(number, ran)| Some((*number, ran.as_ref().ok()?))).collect();
     let rounds = ended.iter().flat_map(|(_, ran)| &ran.rounds);
     crate::cli::record::record(&rounds.collect::<Vec<_>>(), args, setup);
@@ -119,11 +127,11 @@ fn show(results: &[(u64, Result<Ran>)], args: &RoundArgs, setup: &Setup, console
         patches.into_iter().try_for_each(|round| console.print_patch(&round.patch))?;
         console.note(report.trim_end());
     } else {
-        console.print(if results.is_empty() { "No pull request is open\n" } else { &report })?;
+        console.print(if results.is_empty() { "No pull request is open, but for any drafts\n" } else { &report })?;
     }
     if let Some(path) = setup.env.get("GITHUB_STEP_SUMMARY") {
-        let failed = results.iter().filter_map(|(number, ran)| Some((number, ran.as_ref().err()?)));
-        let errors: String = failed.map(|(number, error)| format!("Pull request {number}: {error}\n")).collect();
+        let failed = results.iter().filter_map(|(number, ran)| Some((subject(*number), ran.as_ref().err()?)));
+        let errors: String = failed.map(|(subject, error)| format!("{subject}: {error}\n")).collect();
         let summary =
             format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&(strip_str(&report).to_string() + &errors))));
         let appended =
@@ -133,7 +141,11 @@ fn show(results: &[(u64, Result<Ran>)], args: &RoundArgs, setup: &Setup, console
     Ok(ended.iter().map(|(_, ran)| describe(ran).2).max().unwrap_or(Exit::Done))
 }
 
-fn account(number: u64, ran: &Ran) -> String {
+fn subject(number: Option<u64>) -> String {
+    number.map_or("This run".into(), |number| format!("Pull request {number}"))
+}
+
+fn account(number: Option<u64>, ran: &Ran) -> String {
     let mut out = String::new();
     for round in &ran.rounds {
         let commit =
@@ -157,12 +169,10 @@ fn account(number: u64, ran: &Ran) -> String {
     } else {
         WARN
     };
-    let subject = if number == 0 { "This event".into() } else { format!("Pull request {number}") };
-    out + &format!("{subject}: {}\n", paint(style, &text::one_line(&sentence, 4000)))
+    out + &format!("{}: {}\n", subject(number), paint(style, &text::one_line(&sentence, 4000)))
 }
 
-fn to_json((number, ran): &(u64, Result<Ran>)) -> Value {
-    let number = (*number > 0).then_some(number);
+fn to_json((number, ran): &Ended) -> Value {
     let ran = match ran {
         Ok(ran) => ran,
         Err(error) => return json!({"number": number, "ending": "error", "detail": error.to_string()}),
