@@ -48,6 +48,12 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     }
 }
 
+/// The file may start with a byte-order mark.
+pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path, limit: u64) -> io::Result<T> {
+    let text = String::from_utf8(read_file(path, limit)?).map_err(|_| io::Error::other("it is not UTF-8"))?;
+    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+}
+
 fn too_large(limit: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, format!("it is over the limit of {} MiB", limit >> 20))
 }

@@ -101,11 +101,10 @@ fn lists<T>(list: &Option<Vec<T>>, is_wanted: impl FnMut(&T) -> bool) -> bool {
 impl Rules {
     fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let bad = |cause: String| {
-            Error::usage(format!("the policy in {name} cannot be used: {cause}")).hint("Ask whoever keeps that file.")
-        };
+        let for_its_keeper = |error: Error| error.hint("Ask whoever keeps that file.");
+        let bad = |cause: String| for_its_keeper(Error::usage(format!("the policy in {name} cannot be used: {cause}")));
         let bytes = files::read_file(path, config::MAX_BYTES).map_err(|error| bad(error.to_string()))?;
-        let mut rules: Self = toml::from_slice(&bytes).map_err(|error| bad(error.message().into()))?;
+        let mut rules: Self = config::parse_toml(&format!("the policy in {name}"), &bytes).map_err(for_its_keeper)?;
         // `secrets/` means the folder's files, and a pattern that matched nothing would fail silently.
         rules.never_send = rules
             .never_send

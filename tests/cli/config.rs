@@ -1,7 +1,7 @@
 //! Where settings come from, and who may set which.
 
 use crate::doubles::github::Account;
-use crate::support::{FILE, Finding, Invocation, Project, Setup, assert_lacks, assert_mentions, cases, gate};
+use crate::support::{FILE, Finding, Invocation, Machine, Project, Setup, assert_lacks, assert_mentions, cases, gate};
 
 /// The default threshold, which a finding of this severity just passes, and one that it does not.
 const LOW: &str = "[fix]\nseverity = \"warning\"\n";
@@ -123,7 +123,18 @@ cases! { is_refused;
     an_unknown_value: "[fix]\nseverity = \"huge\"\n", &["fix.severity", "huge", "warning"];
     a_value_of_the_wrong_type: "[fix]\nmax_fixes = \"many\"\n", &["fix.max_fixes"];
     a_duration_with_no_unit: "[verify]\ntimeout = \"90\"\n", &["verify.timeout", "90s"];
+    a_duration_as_a_number: "[verify]\ntimeout = 90\n", &["verify.timeout", "90s"];
+    a_plugins_value_of_the_wrong_type: "[plugins.llm]\ngrant = \"llm\"\n", &["plugins.llm.grant"];
+    a_file_over_the_limit: &"# more\n".repeat(200_000), &["limit of 1 MiB"];
     broken_toml: "[fix]\n\nseverity = \n", &["3"];
+}
+
+#[test]
+fn a_mistake_in_the_policy_is_named_with_its_line() {
+    let machine = Machine::new();
+    let policy = machine.write("policy.toml", "\u{feff}# Ours\r\n\r\nForbid_Merge = true\r\n");
+    let said = machine.prmend(&["stats"]).env("PRMEND_POLICY", &policy).run().exits(2).stderr;
+    assert_mentions(&said, &["policy.toml, line 3", "unknown field"]);
 }
 
 #[test]

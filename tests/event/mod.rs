@@ -37,6 +37,15 @@ fn a_review_gets_one_round_with_no_wait_and_a_summary() {
 }
 
 #[test]
+fn an_event_may_be_saved_with_a_byte_order_mark() {
+    let project = Project::unattended("");
+    let job = job(&project, review(&project, &[(1, 10)]));
+    let payload = std::fs::read_to_string(project.machine.path("event.json")).unwrap();
+    project.machine.write("event.json", format!("\u{feff}{payload}\r\n"));
+    job.run().ends("fixed", 0);
+}
+
+#[test]
 fn a_request_for_changes_has_every_thread_tried() {
     for (verdict, ending, wishes) in [("COMMENTED", "declined", &[][..]), ("CHANGES_REQUESTED", "fixed", &[(2, 20)])] {
         let project = Project::unattended("");

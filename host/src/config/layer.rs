@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
-use super::{Config, trust};
+use super::{Config, PluginEntry, trust};
 use crate::environment::Environment;
 use crate::{Error, Result};
 
@@ -34,13 +35,7 @@ pub struct Layer {
 impl Layer {
     /// Reads a TOML file. Plugin paths are taken from `folder`; with none, they stay relative.
     pub fn parse(name: &str, bytes: &[u8], folder: Option<&Path>, trust: Trust, env: &Environment) -> Result<Self> {
-        let text = std::str::from_utf8(bytes)
-            .map_err(|_| Error::usage(format!("{name} is not UTF-8 text")).hint("Save it as UTF-8."))?;
-        let table = text.parse::<Table>().map_err(|error| {
-            let line = error.span().map_or(1, |span| bytes[..span.start].split(|&byte| byte == b'\n').count());
-            Error::usage(format!("{name}, line {line}: {}", error.message().trim())).hint("Mend the TOML on that line.")
-        })?;
-        let mut layer = Self { name: name.into(), table, trust };
+        let mut layer = Self { name: name.into(), table: parse_toml(name, bytes)?, trust };
         layer.expand_variables(env)?;
         layer.validate()?;
         if trust == Trust::Checkout {
@@ -86,20 +81,24 @@ impl Layer {
     }
 
     fn validate(&self) -> Result<()> {
-        // Every other key of [plugins] is a plugin's name, so serde cannot tell a misspelt one.
+        // Every other key of [plugins] is a plugin's name, so serde can neither tell a misspelt one nor name it.
         let lists = ["disable", "fixers"];
-        let mut plugins = self.table.get("plugins").and_then(Value::as_table).into_iter().flatten();
-        if let Some((key, _)) = plugins.find(|(key, value)| !value.is_table() && !lists.contains(&key.as_str())) {
-            return Err(self.unknown_key(&format!("plugins.{key}"), key, lists));
+        let plugins = self.table.get("plugins").and_then(Value::as_table).into_iter().flatten();
+        for (name, entry) in plugins.filter(|(key, _)| !lists.contains(&key.as_str())) {
+            let entry = entry.as_table().ok_or_else(|| self.unknown_key(&format!("plugins.{name}"), name, lists))?;
+            self.validate_as::<PluginEntry>(&format!("plugins.{name}."), entry)?;
         }
-        let Err(error) = serde_path_to_error::deserialize::<_, Config>(self.table.clone()) else { return Ok(()) };
-        let (path, message) = (error.path().to_string(), error.inner().message());
+        self.validate_as::<Config>("", &self.table)
+    }
+
+    fn validate_as<T: DeserializeOwned>(&self, prefix: &str, table: &Table) -> Result<()> {
+        let Err(error) = serde_path_to_error::deserialize::<_, T>(table.clone()) else { return Ok(()) };
+        let (path, message) = (format!("{prefix}{}", error.path()), error.inner().message());
         // serde says: unknown field `x`, expected one of `a`, `b`
         let mut quoted = message.split('`').skip(1).step_by(2);
         Err(match quoted.next().filter(|_| message.starts_with("unknown field")) {
-            Some(key) if path.ends_with(key) => self.unknown_key(&path, key, quoted),
-            Some(key) => self.unknown_key(&format!("{path}.{key}"), key, quoted),
-            None => self.error(&format!("{path}: {message}")).hint("docs/configuration.md lists each key's values."),
+            Some(key) => self.unknown_key(&path, key, quoted),
+            None => self.error(&format!("{path}: {message}")).hint("docs/settings.md lists each key's values."),
         })
     }
 
@@ -130,6 +129,21 @@ impl Layer {
             }
         }
     }
+}
+
+/// Reads a file of settings. A string of several lines gets the same line ends however the file was saved.
+pub fn parse_toml<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
+    // A file from the default branch has met only the forge's limit.
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(Error::usage(format!("{name} is over the limit of {} MiB", MAX_BYTES >> 20)).hint("Shorten it."));
+    }
+    let text = std::str::from_utf8(bytes)
+        .map_err(|_| Error::usage(format!("{name} is not UTF-8 text")).hint("Save it as UTF-8."))?
+        .replace("\r\n", "\n");
+    toml::from_str(&text).map_err(|error| {
+        let line = error.span().map_or(1, |span| crate::text::head(&text, span.start).split('\n').count());
+        Error::usage(format!("{name}, line {line}: {}", error.message().trim())).hint("Mend the TOML on that line.")
+    })
 }
 
 /// The known word that is closest to a misspelt one.

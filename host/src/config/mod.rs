@@ -15,7 +15,7 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 pub use edit::Editor;
-pub use layer::{Layer, MAX_BYTES, Trust, nearest};
+pub use layer::{Layer, MAX_BYTES, Trust, nearest, parse_toml};
 pub use models::*;
 pub use plugins::*;
 pub use schema::*;

@@ -29,12 +29,18 @@ fn later_layers_win_key_by_key() {
 }
 
 #[test]
+fn a_string_of_several_lines_is_the_same_in_a_file_with_crlf() {
+    let saved = layer("[commit]\r\nmessage = '''\r\nFix\r\n\r\nMore\r\n'''\r\n", Trust::Checkout).unwrap();
+    assert_eq!(resolve([&saved]).unwrap().commit.message.as_deref(), Some("Fix\n\nMore\n"));
+}
+
+#[test]
 fn an_unknown_key_names_the_nearest() {
     for (text, expected) in [
         ("[fix]\nseverty = 'style'", "file: unknown key `fix.severty`. Did you mean `severity`?"),
         ("[Verify]", "file: unknown key `Verify`. Did you mean `verify`?"),
         ("[plugins]\ndisabled = []", "file: unknown key `plugins.disabled`. Did you mean `disable`?"),
-        ("[plugins.a]\ngrants = []", "file: unknown key `plugins.grants`. Did you mean `grant`?"),
+        ("[plugins.a]\ngrants = []", "file: unknown key `plugins.a.grants`. Did you mean `grant`?"),
     ] {
         assert_eq!(refusal(text, Trust::User), expected);
     }

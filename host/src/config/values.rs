@@ -13,11 +13,12 @@ pub fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Opti
 }
 
 pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {
-    let text = String::deserialize(deserializer)?;
-    let parsed = text.to_lowercase().parse::<jiff::SignedDuration>().ok().and_then(|span| span.try_into().ok());
-    parsed.filter(|duration| *duration <= Duration::from_hours(24 * 365)).ok_or_else(|| {
-        serde::de::Error::custom(format!("\"{text}\" is no duration such as \"90s\", \"15m\" or \"2h\""))
-    })
+    let value = toml::Value::deserialize(deserializer)?;
+    let parsed =
+        value.as_str().and_then(|text| text.to_lowercase().parse::<jiff::SignedDuration>().ok()?.try_into().ok());
+    parsed
+        .filter(|duration| *duration <= Duration::from_hours(24 * 365))
+        .ok_or_else(|| serde::de::Error::custom(format!("{value} is no duration such as \"90s\", \"15m\" or \"2h\"")))
 }
 
 pub fn spelt<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {

@@ -27,7 +27,7 @@ pub fn pull_number_of_job(env: &Environment) -> Result<Option<u64>> {
 }
 
 fn read_event(path: &str) -> Result<Value> {
-    let event = files::read_file(path.as_ref(), MAX_EVENT_BYTES).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+    let event = files::read_json(path.as_ref(), MAX_EVENT_BYTES);
     event
         .map_err(|error| Error::usage(format!("could not read GITHUB_EVENT_PATH, {path}: {error}")).hint(Selector::HOW))
 }

@@ -28,18 +28,14 @@ pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
         Error::usage("there is no CI event: GITHUB_EVENT_PATH is not set")
             .hint("Outside a workflow, use `prmend fix` or `prmend run`.")
     })?;
-    let payload = files::read_file(path.as_ref(), crate::forge::MAX_EVENT_BYTES)
-        .and_then(|bytes| Ok(serde_json::from_slice::<Payload>(&bytes)?));
-    let payload = payload.map_err(|error| {
+    let payload: Payload = files::read_json(path.as_ref(), crate::forge::MAX_EVENT_BYTES).map_err(|error| {
         Error::usage(format!("could not read the event, {path}: {error}")).hint("Check GITHUB_EVENT_PATH.")
     })?;
     let name = env.get("GITHUB_EVENT_NAME").unwrap_or("pull_request_review");
     Ok(match (name, payload.action.as_deref(), payload.review) {
         ("pull_request_review", Some("submitted"), Some(review)) => Ok(review.id.to_string()),
-        (_, action, _) => {
-            Err(format!("the event is {name} {}, not a submitted review", action.unwrap_or_default())
-                .replace(" ,", ","))
-        }
+        (_, Some(action), _) => Err(format!("the event is {name} {action}, not a submitted review")),
+        (_, None, _) => Err(format!("the event is {name}, not a submitted review")),
     })
 }
 

@@ -36,8 +36,9 @@ pub fn mentions(text: &str, name: &str) -> bool {
 impl TaskFile {
     /// Each line outside code blocks and comments, with where it starts.
     fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let (mut at, mut in_code, mut in_comment) = (0, false, false);
-        self.text.split_inclusive(['\n', '\r']).filter_map(move |line| {
+        let text = self.text.trim_start_matches('\u{feff}');
+        let (mut at, mut in_code, mut in_comment) = (self.text.len() - text.len(), false, false);
+        text.split_inclusive(['\n', '\r']).filter_map(move |line| {
             let start = at;
             at += line.len();
             in_code ^= ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));

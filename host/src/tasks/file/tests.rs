@@ -19,6 +19,8 @@ fn a_status_is_read_and_replaced_however_it_is_written() {
         "- status: X",
         "## STATUS: X  ",
         "\u{feff}Status: X <!-- set -->",
+        "\u{feff}## Status\r\nX",
+        "\u{feff}<!-- Status: no -->\nStatus: X",
     ] {
         let text = |status: &str| format!("{}\r\n```\r\nStatus: no\r\n```\r\nlast", form.replace('X', status));
         let mut task = file(&text("In Progress by Ann"));
