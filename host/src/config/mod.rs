@@ -1,9 +1,11 @@
 //! Layered configuration: later layers win, and a file in the checkout may not widen trust.
 
 mod edit;
+mod fixing;
 mod layer;
 mod models;
 mod plugins;
+mod reading;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -15,10 +17,12 @@ use serde::Deserialize;
 use toml::{Table, Value};
 
 pub use edit::Editor;
+pub use fixing::*;
 pub use layer::{Layer, MAX_BYTES, Trust, nearest, parse_toml};
 pub use models::*;
 pub use plugins::*;
-pub use schema::*;
+pub use reading::*;
+pub use schema::Config;
 pub use trust::is_user_only;
 pub use workflow::*;
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Reason;
 use super::sight::Sight;
-use crate::config::{Config, WaitConfig};
+use crate::config::Config;
 use crate::model::PullState;
 use crate::parse::{BotState, Progress};
 use crate::status::{BlockerKind, Checks};
@@ -262,11 +262,6 @@ fn ask_at(bot: &BotState, quiet_at: Timestamp) -> Option<Timestamp> {
         Progress::RateLimited(_) => cooldown(bot).or(Some(quiet_at)),
         Progress::Absent | Progress::Done(_) | Progress::Failed(_) => Some(quiet_at),
     }
-}
-
-/// How long to sleep between polls. Where each one is charged, the pace slows as the head ages.
-pub fn poll_interval(settings: &WaitConfig, is_free: bool, age: Duration) -> Duration {
-    if is_free { settings.poll } else { (Duration::from_secs(30) + age / 10).min(Duration::from_secs(90)) }
 }
 
 #[cfg(test)]

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::machine::poll_interval;
 use crate::Result;
+use crate::config::WaitConfig;
 use crate::forge::Pulse;
 use crate::pull::PullRequest;
 
@@ -63,5 +63,24 @@ impl<'a> Watch<'a> {
                 return Ok(());
             }
         }
+    }
+}
+
+/// How long to sleep between polls. Where each one is charged, the pace slows as the head ages.
+fn poll_interval(settings: &WaitConfig, is_free: bool, age: Duration) -> Duration {
+    if is_free { settings.poll } else { (Duration::from_secs(30) + age / 10).min(Duration::from_secs(90)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn charged_polls_back_off_with_age() {
+        let seconds = |is_free, age| poll_interval(&WaitConfig::default(), is_free, Duration::from_secs(age)).as_secs();
+        assert_eq!(
+            [seconds(true, 9999), seconds(false, 0), seconds(false, 300), seconds(false, 9999)],
+            [3, 30, 60, 90]
+        );
     }
 }

@@ -1,8 +1,10 @@
 //! Whether a pull request is ready to merge. Ready means proved: silence is never a pass.
 
 mod blockers;
+mod checks;
 
-pub use blockers::{Blocker, BlockerKind, Checks};
+pub use blockers::{Blocker, BlockerKind};
+pub use checks::Checks;
 
 use crate::model::{BranchRules, Snapshot};
 use crate::parse::Progress;

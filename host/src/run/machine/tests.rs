@@ -212,9 +212,3 @@ fn a_blocker_that_may_only_be_late_gets_a_quiet_period() {
         [120, 120, 0]
     );
 }
-
-#[test]
-fn charged_polls_back_off_with_age() {
-    let seconds = |is_free, age| poll_interval(&WaitConfig::default(), is_free, Duration::from_secs(age)).as_secs();
-    assert_eq!([seconds(true, 9999), seconds(false, 0), seconds(false, 300), seconds(false, 9999)], [3, 30, 60, 90]);
-}
