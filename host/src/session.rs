@@ -78,8 +78,13 @@ impl Setup {
             .map(|found| found.to_string_lossy().replace('\\', "/").trim_end_matches('/').into())
     }
 
+    /// How far a file of settings is trusted, by where it is.
+    pub fn trust_in(&self, path: &Path) -> Trust {
+        if self.in_checkout(path).is_some() { Trust::Checkout } else { Trust::User }
+    }
+
     fn file_layer(&self, path: &Path, is_optional: bool) -> Result<Option<Layer>> {
-        let trust = if self.in_checkout(path).is_some() { Trust::Checkout } else { Trust::User };
+        let trust = self.trust_in(path);
         let (name, path) = (path.display().to_string(), self.folder.join(path));
         let bytes = read_if_present(&path, config::MAX_BYTES)?;
         if bytes.is_none() && !is_optional {

@@ -109,6 +109,16 @@ impl PullRequest {
         trusted.iter().chain([&snapshot.viewer.login]).any(|name| account.is(name)) || self.is_writer(account)
     }
 
+    /// As [`Self::believes`], and says how to have `what` this account wrote believed.
+    pub fn believes_or_warns(&self, snapshot: &Snapshot, account: &Account, what: &str) -> bool {
+        let (is_believed, login) = (self.believes(snapshot, account), &account.login);
+        if !is_believed {
+            let line = format!("forge.trusted_accounts = [{login:?}]");
+            self.events().warn(format!("ignoring {what} by {login}. If it runs prmend for you, set {line}"));
+        }
+        is_believed
+    }
+
     /// Beside writers, forges let a pull request's author resolve threads. An app needs write access for it.
     fn may_resolve(&self, pull: &Pull, account: Option<&Account>) -> bool {
         account.filter(|account| account.kind != AccountKind::App).is_none_or(|account| {

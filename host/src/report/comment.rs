@@ -25,9 +25,7 @@ impl<'a> Reports<'a> {
         for comment in snapshot.comments.iter().filter(|comment| comment.kind == CommentKind::Conversation) {
             let Some((state, _)) = split(&comment.body) else { continue };
             let author = &comment.author.login;
-            if !pull.believes(snapshot, &comment.author) {
-                let line = format!("forge.trusted_accounts = [{author:?}]");
-                pull.events().warn(format!("ignoring the report by {author}. If it runs prmend for you, set {line}"));
+            if !pull.believes_or_warns(snapshot, &comment.author, "the report") {
                 continue;
             }
             match Ledger::decode(state) {

@@ -11,7 +11,7 @@ use remark::Remark;
 
 use crate::git::Head;
 use crate::llm::HOW_TO_ADD_A_MODEL;
-use crate::model::{CommentKind, Finding, Snapshot};
+use crate::model::{Comment, CommentKind, Finding, Snapshot};
 use crate::parse::Claims;
 use crate::plugin::{Kind, Plugin};
 use crate::pull::PullRequest;
@@ -63,17 +63,11 @@ pub fn review(pull: &PullRequest, snapshot: &Snapshot) -> Result<Review> {
 
 /// The findings of earlier reviews, from the accounts whose state we believe.
 pub fn posted(pull: &PullRequest, snapshot: &Snapshot) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for comment in snapshot.comments.iter().filter(|comment| comment.kind != CommentKind::Reply) {
-        let (Some(remark), author) = (Remark::read(&comment.body), &comment.author.login) else { continue };
-        if pull.believes(snapshot, &comment.author) {
-            findings.push(remark.into_finding(Some(comment)));
-        } else {
-            let line = format!("forge.trusted_accounts = [{author:?}]");
-            pull.events().warn(format!("ignoring the review by {author}. If it runs prmend for you, set {line}"));
-        }
-    }
-    findings
+    let finding = |comment: &Comment| {
+        let remark = Remark::read(&comment.body)?;
+        pull.believes_or_warns(snapshot, &comment.author, "the review").then(|| remark.into_finding(Some(comment)))
+    };
+    snapshot.comments.iter().filter(|comment| comment.kind != CommentKind::Reply).filter_map(finding).collect()
 }
 
 impl Review {

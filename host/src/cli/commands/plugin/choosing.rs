@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use prmend::config::{Capability, Config, Editor, FILE_NAME, Trust};
+use prmend::config::{Capability, Config, Editor, FILE_NAME};
 use prmend::model::Named;
 use prmend::plugin::{self, Origin, Plugin, Plugins};
 use prmend::session::{Session, Setup};
@@ -133,16 +133,12 @@ pub fn add(args: &AddArgs, setup: Setup, console: &Console) -> Result<()> {
     } else {
         file.set(&["plugins", &name, "grant"], toml_edit::Value::from_iter(grants.iter().map(|grant| grant.name())))?;
     }
-    file.save(trust_of(&path, &setup), &setup.env)?;
+    file.save(setup.trust_in(&path), &setup.env)?;
     console.note(&format!("Added {name} to {}", path.display()));
     withheld.iter().for_each(|asked| {
         setup.events.warn(format!("{name} was not granted {asked}: to allow it, add it again with --grant {asked}"))
     });
     Ok(())
-}
-
-fn trust_of(path: &Path, setup: &Setup) -> Trust {
-    if setup.in_checkout(path).is_some() { Trust::Checkout } else { Trust::User }
 }
 
 pub fn remove(name: &str, setup: &Setup, console: &Console) -> Result<()> {
@@ -152,7 +148,7 @@ pub fn remove(name: &str, setup: &Setup, console: &Console) -> Result<()> {
     for path in setup.config_file.as_ref().map_or(usual, |given| vec![setup.folder.join(given)]) {
         let mut file = Editor::open(&path, "")?;
         if file.remove(&["plugins", name]) {
-            file.save(trust_of(&path, setup), &setup.env)?;
+            file.save(setup.trust_in(&path), &setup.env)?;
             changed.push(path.display().to_string());
         }
     }
