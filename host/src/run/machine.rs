@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Reason;
 use super::sight::Sight;
-use crate::config::{Config, WaitConfig};
+use crate::config::Config;
 use crate::model::PullState;
 use crate::parse::{BotState, Progress};
 use crate::status::{BlockerKind, Checks};
@@ -57,6 +57,8 @@ struct OnHead {
     quiet_since: Timestamp,
     /// The findings that a round has had its go at.
     tried: BTreeSet<String>,
+    /// The bots that this run has asked, which the forge may be slow to show.
+    asked: BTreeSet<String>,
     /// The latest end of a cooldown that a required bot has stated.
     cooldown: Timestamp,
     is_proceeding: bool,
@@ -98,6 +100,10 @@ impl<'a> Machine<'a> {
 
     pub fn tried(&mut self, ids: impl IntoIterator<Item = String>) {
         self.on_head.tried.extend(ids);
+    }
+
+    pub fn asked(&mut self, bot: String) {
+        self.on_head.asked.insert(bot);
     }
 
     pub fn pushed(&mut self, now: Timestamp) {
@@ -174,7 +180,8 @@ impl<'a> Machine<'a> {
             Vec::from_iter(head.awaited.map(|what| (what.into(), Timestamp::MAX)));
         if awaited.is_empty() && !head.is_proceeding {
             for bot in sight.bots.iter().filter(|bot| bot.required && !bot.has_reviewed(&sight.head)) {
-                match (ask_at(bot, quiet_at).filter(|_| !sight.asked.contains(&bot.bot)), &bot.progress) {
+                let was_asked = sight.asked.contains(&bot.bot) || head.asked.contains(&bot.bot);
+                match (ask_at(bot, quiet_at).filter(|_| !was_asked), &bot.progress) {
                     (Some(time), _) if time <= now => return Some(Action::Ask(bot.bot.clone())),
                     (Some(time), _) => awaited.push((bot.bot.clone(), time)),
                     (None, Progress::Skipped(_) | Progress::Failed(_)) => awaited.push((bot.bot.clone(), quiet_at)),
@@ -212,7 +219,8 @@ impl<'a> Machine<'a> {
 
     fn work(&self, sight: &Sight) -> Action {
         let has_failed_checks = sight.checks == Checks::Failed;
-        let rounds_left = sight.past.len() < self.config.fix.max_rounds as usize;
+        let if_rounds_left =
+            |action| sight.rounds_spent.clone().map_or(action, |why| Action::Escalate(Reason::OutOfRounds(why)));
         if let Some(check) = &sight.unrelated_failure {
             return Action::Escalate(Reason::UnrelatedFailure(check.clone()));
         }
@@ -226,14 +234,12 @@ impl<'a> Machine<'a> {
                 }
                 (Some(title), _) => Action::Escalate(Reason::Repeated(title.clone())),
                 (_, [now, last, before, ..]) if now >= last && last >= before => Action::Escalate(Reason::NoProgress),
-                _ if !rounds_left => Action::Escalate(Reason::OutOfRounds),
-                _ => Action::Fix,
+                _ => if_rounds_left(Action::Fix),
             };
         }
         let is_behind = sight.blockers.contains(&BlockerKind::Behind) && !self.on_head.is_current;
         match (sight.remaining.is_empty() && is_behind, sight.checks) {
-            (true, _) if rounds_left => Action::Update,
-            (true, _) => Action::Escalate(Reason::OutOfRounds),
+            (true, _) => if_rounds_left(Action::Update),
             (_, Checks::Absent | Checks::AwaitingApproval) if !sight.past.is_empty() => {
                 Action::Escalate(Reason::PushStartsNoCi)
             }
@@ -256,11 +262,6 @@ fn ask_at(bot: &BotState, quiet_at: Timestamp) -> Option<Timestamp> {
         Progress::RateLimited(_) => cooldown(bot).or(Some(quiet_at)),
         Progress::Absent | Progress::Done(_) | Progress::Failed(_) => Some(quiet_at),
     }
-}
-
-/// How long to sleep between polls. Where each one is charged, the pace slows as the head ages.
-pub fn poll_interval(settings: &WaitConfig, is_free: bool, age: Duration) -> Duration {
-    if is_free { settings.poll } else { (Duration::from_secs(30) + age / 10).min(Duration::from_secs(90)) }
 }
 
 #[cfg(test)]

@@ -4,7 +4,6 @@ use serde::Deserialize;
 
 use super::escalate::{self, LABEL};
 use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
-use crate::deliver::Past;
 use crate::environment::Environment;
 use crate::model::{CI_BOT, CommentKind, Finding, Outcome, Snapshot, Verdict};
 use crate::parse::Claims;
@@ -29,23 +28,22 @@ pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
         Error::usage("there is no CI event: GITHUB_EVENT_PATH is not set")
             .hint("Outside a workflow, use `prmend fix` or `prmend run`.")
     })?;
-    let payload = files::read_file(path.as_ref(), crate::forge::MAX_EVENT_BYTES)
-        .and_then(|bytes| Ok(serde_json::from_slice::<Payload>(&bytes)?));
-    let payload = payload.map_err(|error| {
+    let payload: Payload = files::read_json(path.as_ref(), crate::forge::MAX_EVENT_BYTES).map_err(|error| {
         Error::usage(format!("could not read the event, {path}: {error}")).hint("Check GITHUB_EVENT_PATH.")
     })?;
     let name = env.get("GITHUB_EVENT_NAME").unwrap_or("pull_request_review");
     Ok(match (name, payload.action.as_deref(), payload.review) {
         ("pull_request_review", Some("submitted"), Some(review)) => Ok(review.id.to_string()),
-        (_, action, _) => {
-            Err(format!("the event is {name} {}, not a submitted review", action.unwrap_or_default())
-                .replace(" ,", ","))
-        }
+        (_, Some(action), _) => Err(format!("the event is {name} {action}, not a submitted review")),
+        (_, None, _) => Err(format!("the event is {name}, not a submitted review")),
     })
 }
 
 /// The event only says which review it is. All that is judged comes from the forge, as it is now.
 pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, options: &RunOptions) -> Result<Ran> {
+    if let Some(ending) = super::ruled_out(&pull.session, &*pull.forge, options)? {
+        return Ok(ending.into());
+    }
     let mut ran = Run::with(pull, snapshot, options, |run, snapshot| {
         let requests_changes = match screen(pull, &snapshot, review_id) {
             Ok(requests_changes) => requests_changes,
@@ -107,8 +105,8 @@ fn one_round(run: &mut Run, view: &mut View, all_threads: bool) -> Result<Ending
     let (pull, config, exam) = (run.pull, &run.pull.session.config, &mut view.status.exam);
     if let Some(finding) = sight::repeated(&exam.findings, &exam.ledger) {
         return Ok(Ending::Escalated(Reason::Repeated(finding.title.clone())));
-    } else if Past::of(&view.head).own.len() >= config.fix.max_rounds as usize {
-        return Ok(Ending::Escalated(Reason::OutOfRounds));
+    } else if let Some(why) = pull.rounds_spent(&exam.ledger, &view.head) {
+        return Ok(Ending::Escalated(Reason::OutOfRounds(why)));
     }
     let attempts = exam.ledger.attempts.entry(exam.snapshot.pull.head.commit.clone()).or_default();
     if *attempts >= config.event.max_attempts {

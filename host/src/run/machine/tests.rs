@@ -31,6 +31,7 @@ fn ready() -> Sight {
         repeated: None,
         unrelated_failure: None,
         past: Vec::new(),
+        rounds_spent: None,
         activity: String::new(),
     }
 }
@@ -153,7 +154,12 @@ fn every_loop_ends() {
     };
     assert_eq!(escalation(with_findings(3, &[3, 4])), None);
     assert_eq!(escalation(with_findings(3, &[3, 3])), Some(Reason::NoProgress));
-    assert_eq!(escalation(with_findings(1, &[2, 3, 4, 5, 6, 7, 8, 9, 10, 11])), Some(Reason::OutOfRounds));
+    for sight in [with_findings(1, &[]), Sight { blockers: vec![BlockerKind::Behind], ..ready() }] {
+        assert_eq!(
+            escalation(Sight { rounds_spent: Some("x".into()), ..sight }),
+            Some(Reason::OutOfRounds("x".into()))
+        );
+    }
     assert_eq!(
         escalation(Sight { repeated: Some("x".into()), ..with_findings(1, &[]) }),
         Some(Reason::Repeated("x".into()))
@@ -205,10 +211,4 @@ fn a_blocker_that_may_only_be_late_gets_a_quiet_period() {
         [BlockerKind::Unknown, BlockerKind::ChangesRequested, BlockerKind::Draft].map(gives_up_at),
         [120, 120, 0]
     );
-}
-
-#[test]
-fn charged_polls_back_off_with_age() {
-    let seconds = |is_free, age| poll_interval(&WaitConfig::default(), is_free, Duration::from_secs(age)).as_secs();
-    assert_eq!([seconds(true, 9999), seconds(false, 0), seconds(false, 300), seconds(false, 9999)], [3, 30, 60, 90]);
 }
