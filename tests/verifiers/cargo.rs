@@ -57,3 +57,17 @@ fn verify_checks_the_whole_project() {
 fn a_missing_tool_is_named() {
     assert_missing_tool_is_named(&FILES, "cargo");
 }
+
+#[test]
+fn a_module_that_is_never_compiled_must_still_parse() {
+    const OLD: &str = "rust/sum/src/old.rs";
+    let files = [FILES[1], (SUM, "#[cfg(not(unix))]\nmod old;\n"), (OLD, "const A: u32 = 1;\n")];
+    suggest(&files, OLD, 1, "const A: u32 = ;\n").fails("cargo fmt --check (rust/sum)", "old.rs:1");
+}
+
+#[test]
+fn a_namesake_of_a_module_is_left_to_a_person() {
+    const OLD: &str = "rust/sum/src/old/a.rs";
+    let files = [FILES[1], (SUM, "mod a;\n"), ("rust/sum/src/a.rs", "\n"), (OLD, "const A: u32 = 1;\n")];
+    suggest(&files, OLD, 1, "const A: u32 = ;\n").stays("manual", &["no gate covers"]);
+}

@@ -1,5 +1,5 @@
-use super::{assert_missing_tool_is_named, suggest};
-use crate::support::cases;
+use super::{assert_missing_tool_is_named, project, suggest};
+use crate::support::{assert_lacks, assert_mentions, cases};
 
 const SUM: &str = "web/sum.ts";
 const SOURCE: &str = "export function sum(a: number, b: number): number {\n\treturn b + a;\n}\n";
@@ -74,4 +74,57 @@ fn a_suppression_is_refused() {
 #[test]
 fn a_missing_tool_is_named() {
     assert_missing_tool_is_named(&TYPED, "tsc");
+}
+
+/// The project's own gates pass without reading the file. Each text is its second line.
+fn an_unread_file_must_still_parse(settings: &[(&str, &str)], path: &'static str, good: &str, bad: &str) {
+    let source = format!("// Unread\n{good}");
+    let mut files = [settings, &[("read.ts", "export const a = 1;\n"), (path, &source)]].concat();
+    files.extend((settings[0].0 != "package.json").then_some(("package.json", "{}\n")));
+    suggest(&files, path, 2, bad).fails("syntax", &format!("{path}:2: "));
+    let mended = good.replace('1', "2");
+    suggest(&files, path, 2, &mended).lands(&format!("// Unread\n{mended}"), &["syntax"]);
+}
+
+const TSCONFIG: (&str, &str) = ("tsconfig.json", r#"{"exclude": ["old"], "compilerOptions": {"lib": ["es5"]}}"#);
+const BIOME: (&str, &str) = ("biome.json", r#"{"files": {"includes": ["read.ts"]}}"#);
+const ESLINT: (&str, &str) = ("eslint.config.js", "module.exports = [{ ignores: ['old'] }];\n");
+const TESTED: (&str, &str) = ("package.json", r#"{"scripts": {"test": "node -v"}}"#);
+const WITH_BUN: (&str, &str) = ("package.json", r#"{"packageManager": "bun@1.5.0", "scripts": {"test": "bun -v"}}"#);
+
+cases! { an_unread_file_must_still_parse;
+    one_that_tsconfig_excludes: &[TSCONFIG], "old/a.tsx", "let a: A = <b>1</b>;\n", "let a: = 1;\n";
+    one_that_biome_excludes: &[BIOME], "old/a.ts", "let a: A = 1;\n", "let a: = 1;\n";
+    jsx_that_eslint_excludes: &[ESLINT], "old/a.js", "export const a = <b>1</b>;\n", "export const a = <b>1</c>;\n";
+    a_module_that_no_test_imports: &[TESTED], "old/my a.js", "export const a = 1;\n", "export const a = (1;\n";
+    a_script_that_no_test_imports: &[TESTED], "old/a.js", "return 1;\n", "const a = 1, a = 2;\n";
+    one_that_bun_never_runs: &[WITH_BUN], "old/a.ts", "let a: A = 1;\n", "let a: = 1;\n";
+}
+
+#[test]
+fn a_file_that_nothing_can_parse_is_left_to_a_person() {
+    suggest(&[TESTED, ("a.ts", "let a = 1;\n")], "a.ts", 1, "let a: = 1;\n").stays("manual", &["no gate covers"]);
+}
+
+#[test]
+fn a_file_that_never_parsed_takes_no_fix_and_holds_back_no_other() {
+    let project = project(&[TESTED, ("flow.js", "let a: A;\nf(1);\n"), ("plain.js", "f(1);\n")]);
+    let (unread, read) =
+        (project.suggest_in("flow.js", 2..=2, "f(2;\n"), project.suggest_in("plain.js", 1..=1, "f(2);\n"));
+    project.fix().exits(1).assert_outcomes(&[(unread, "failed"), (read, "fixed")]);
+}
+
+/// `fix` has a fault that only `gate` finds.
+fn a_setting_turns_one_kind_of_gate_off(setting: &str, fix: &str, gate: &str, other_gate: &str) {
+    let project = project(&TYPED);
+    let comment = project.suggest_in(SUM, 2..=2, fix);
+    let run = project.on_pull("fix").env(setting, "false").run().exits(0);
+    run.assert_outcomes(&[(comment, "fixed")]);
+    assert_mentions(&run.stderr, &[other_gate]);
+    assert_lacks(&run.stderr, &[gate]);
+}
+
+cases! { a_setting_turns_one_kind_of_gate_off;
+    without_build: "PRMEND_VERIFY_BUILD", "\treturn a > b;\n", "tsc (web)", "biome (web)";
+    without_lint: "PRMEND_VERIFY_LINT", "\tdebugger;\n\treturn a + b;\n", "biome (web)", "tsc (web)";
 }

@@ -52,3 +52,9 @@ fn a_file_that_ruff_excludes_must_still_parse() {
     let files = [("api/pyproject.toml", "[tool.ruff]\nexclude = ['src']\nforce-exclude = true\n"), (SUM, SOURCE)];
     suggest(&files, SUM, 2, "    return a + + *\n").fails("syntax (api)", "api/src/shop.py:2");
 }
+
+#[test]
+fn without_ruff_a_file_that_no_test_imports_must_still_parse() {
+    let files = [("api/pyproject.toml", ""), (SUM, SOURCE), TEST, ("api/deploy.py", "print(1)\n")];
+    suggest(&files, "api/deploy.py", 1, "print(2\n").fails("syntax (api)", "api/deploy.py:1");
+}

@@ -74,7 +74,45 @@ fn only_what_is_compiled_is_covered() {
     {
         assert_eq!(plan(file), Plan::default(), "{file}");
     }
-    assert_eq!(plan("tool/src/new.rs").covers, ["tool/src/new.rs"]);
+}
+
+#[test]
+fn a_file_is_covered_only_if_the_compiler_or_rustfmt_gets_to_it() {
+    for (settings, library, file, is_covered) in [
+        ("", "pub(crate) mod r#a; // The first", "src/a.rs", true),
+        ("", "mod a {\n    pub mod b;\n}", "src/a/b.rs", true),
+        ("", "#[path = \"x/y.rs\"]\nmod a;", "src/x/y.rs", true),
+        ("", "#[cfg_attr(unix, path = \"b.rs\")]\nmod a;", "src/b.rs", true),
+        ("", "include!(\"a.rs\");", "src/a.rs", true),
+        ("", "#[cfg(loom)]\nmod a;", "src/a.rs", true),
+        ("", "cfg_if! {\n    if #[cfg(loom)] {\n        mod a;\n    }\n}", "src/a.rs", true),
+        ("", "", "tests/new.rs", true),
+        ("autobenches = false\n[[bench]]\nname = 'a'", "", "benches/a.rs", true),
+        ("", "", "src/new.rs", false),
+        ("", "mod a;", "src/old/a.rs", false),
+        ("", "#[path = \"b.rs\"]\nmod a;", "src/a.rs", false),
+        ("", "const A: &str = include_str!(\"a.rs\");", "src/a.rs", false),
+        ("", "#[cfg(loom)]\ninclude!(\"a.rs\");", "src/a.rs", false),
+        ("", "#[cfg(loom)]\n#[rustfmt::skip]\nmod a;", "src/a.rs", false),
+        ("", "#[path = \"a.rs\"]\n#[cfg(windows)]\nmod b;", "src/a.rs", false),
+        ("", "only_with_loom! {\n    mod a;\n}", "src/a.rs", false),
+        ("autoexamples = false", "", "examples/a.rs", false),
+        ("build = false", "", "build.rs", false),
+    ] {
+        let manifest = format!("{PACKAGE}{settings}");
+        let old = Some((file, "")).filter(|_| !file.ends_with("new.rs"));
+        let tree = Tree::of([("Cargo.toml", &*manifest), ("src/lib.rs", library)].into_iter().chain(old));
+        let plan = crate::plan::plan(&tree, Some(&[file.into()]));
+        assert_eq!(!plan.covers.is_empty(), is_covered, "{file} by {settings}{library}");
+    }
+}
+
+#[test]
+fn with_rustfmt_off_a_module_behind_a_cfg_is_not_covered() {
+    let files =
+        [("Cargo.toml", PACKAGE), ("src/lib.rs", "#[cfg(loom)]\nmod a;\nmod b;"), ("src/a.rs", ""), ("src/b.rs", "")];
+    let tree = Tree::of(files.into_iter().chain([("rustfmt.toml", "disable_all_formatting = true")]));
+    assert_eq!(crate::plan::plan(&tree, Some(&["src/a.rs".into(), "src/b.rs".into()])).covers, ["src/b.rs"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod manager;
 mod packages;
 mod plan;
 mod scripts;
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod tools;

@@ -107,6 +107,17 @@ impl<'a> Manager<'a> {
         gate(&format!("{} {script}", self.program()), kind, dir, self.program(), ["run", script])
     }
 
+    pub fn runtime(&self) -> &'static str {
+        if self.kind == Kind::Bun { "bun" } else { "node" }
+    }
+
+    /// A lint that runs our own JavaScript where it can load the project's packages.
+    pub fn eval(&self, name: &str, dir: &str, code: &str, args: &[String]) -> Step {
+        let (program, first) = if self.kind == Kind::Berry { ("yarn", Some("node")) } else { (self.runtime(), None) };
+        let args = first.into_iter().chain(["-e", code]).chain(args.iter().map(String::as_str));
+        gate(name, StepKind::Lint, dir, program, args)
+    }
+
     /// Runs the program `words[0]` from the package `dependency`: the copy that `owner` declares,
     /// else the workspace's, else the one on PATH.
     pub fn tool(

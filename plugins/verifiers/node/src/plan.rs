@@ -54,10 +54,12 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
         steps.extend(GATES.iter().flat_map(|(kind, _)| scripts::steps(&workspace, *kind)));
         if steps.iter().any(|step| step.kind != StepKind::Repair) {
             let installed = packages.installed_from(root.dir);
-            plan.steps.extend(workspace.manager.install(&installed).into_iter().chain(steps));
+            let gated =
+                workspace.files.iter().copied().filter(|file| changed.is_some() && workspace.has_gate_for(file));
+            let (syntax, parsed) = workspace.syntax(gated);
+            plan.steps.extend(workspace.manager.install(&installed).into_iter().chain(syntax).chain(steps));
             plan.caches.extend(workspace.manager.caches(&installed));
-            plan.covers
-                .extend(workspace.files.iter().filter(|file| workspace.covers(file)).map(|file| file.to_string()));
+            plan.covers.extend(parsed);
         }
     }
     plan
@@ -71,7 +73,7 @@ impl Workspace<'_> {
         name.is_some_and(|name| self.affected.iter().any(|package| tests(package, name)))
     }
 
-    fn covers(&self, file: &str) -> bool {
+    fn has_gate_for(&self, file: &str) -> bool {
         let is_plain = !["vue", "svelte", "astro"].contains(&path::extension(file));
         let has_script = |kind| {
             let checks = |package| script(package, kind).is_some_and(|(_, command)| !is_recursive(command));

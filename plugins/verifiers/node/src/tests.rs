@@ -10,8 +10,10 @@ fn plan(files: &[(&str, &str)], changed: &str) -> Plan {
     crate::plan::plan(&Tree::of(files.iter().copied().chain([(changed, "")])), Some(&[changed.into()]))
 }
 
+/// The project's own.
 fn commands(plan: &Plan) -> Vec<String> {
-    plan.steps.iter().map(|step| format!("{}: {} {}", step.name, step.program, step.args.join(" "))).collect()
+    let own = plan.steps.iter().filter(|step| !step.name.starts_with("syntax"));
+    own.map(|step| format!("{}: {} {}", step.name, step.program, step.args.join(" "))).collect()
 }
 
 fn gates(plan: &Plan) -> Vec<String> {
@@ -71,8 +73,8 @@ fn a_script_replaces_its_tool_unless_it_rewrites_files() {
         let plan = plan(&[("package.json", &manifest), ("eslint.config.js", ""), ("tsconfig.json", "")], "a.ts");
         Vec::from_iter(plan.steps.into_iter().map(|step| step.name))
     };
-    assert_eq!(names("eslint src"), ["npm typecheck", "npm lint"]);
-    assert_eq!(names("eslint --fix src"), ["eslint", "npm typecheck"]);
+    assert_eq!(names("eslint src"), ["syntax", "npm typecheck", "npm lint"]);
+    assert_eq!(names("eslint --fix src"), ["syntax", "eslint", "npm typecheck"]);
 }
 
 #[test]
@@ -113,6 +115,27 @@ fn only_what_a_gate_reads_is_covered() {
     assert_eq!(plan(&typed, "a.ts").covers, ["a.ts"]);
     let marked = [("package.json", TESTED), ("esm/package.json", r#"{"type": "module"}"#)];
     assert_eq!(plan(&marked, "esm/a.js").covers, ["esm/a.js"]);
+}
+
+#[test]
+fn a_file_is_covered_only_if_the_project_has_a_parser_for_it() {
+    for (dependency, file, text, parser) in [
+        ("typescript", "a.js", "f();", Some("node")),
+        ("typescript", "a.js", "f(<a />);", Some("tsc")),
+        ("@biomejs/biome", "a.tsx", "", Some("biome")),
+        ("eslint", "a.jsx", "", Some("eslint")),
+        ("eslint", "a.ts", "", None),
+        ("vue", "a.vue", "", Some("vue")),
+        ("svelte", "a.svelte", "", Some("svelte")),
+        ("typescript", "a.vue", "", None),
+        ("astro", "a.astro", "", None),
+    ] {
+        let manifest = TESTED.replace(r#""vitest":"#, &format!(r#""{dependency}":"#));
+        let plan = crate::plan::plan(&Tree::of([("package.json", &*manifest), (file, text)]), Some(&[file.into()]));
+        let parsed = plan.steps.iter().find(|step| step.name == "syntax").map(|step| step.args[2].clone());
+        assert_eq!(parsed, parser.map(|parser| format!("{parser}:{file}")));
+        assert_eq!(plan.covers.is_empty(), parser.is_none(), "{file}");
+    }
 }
 
 #[test]

@@ -9,9 +9,9 @@ use prmend_sdk::gates::path;
 use crate::plan::Workspace;
 use crate::scripts::{is_recursive, script};
 
-const BIOME: [&str; 2] = ["biome.json", "biome.jsonc"];
-const TSCONFIG: [&str; 1] = ["tsconfig.json"];
-const ESLINT: [&str; 12] = [
+pub const BIOME: [&str; 2] = ["biome.json", "biome.jsonc"];
+pub const TSCONFIG: [&str; 1] = ["tsconfig.json"];
+pub const ESLINT: [&str; 12] = [
     "eslint.config.js",
     "eslint.config.mjs",
     "eslint.config.cjs",
@@ -107,7 +107,7 @@ impl Workspace<'_> {
         folders
     }
 
-    fn config_for<'f>(&self, file: &'f str, configs: &[&str]) -> Option<&'f str> {
+    pub fn config_for<'f>(&self, file: &'f str, configs: &[&str]) -> Option<&'f str> {
         path::upwards(path::parent(file)).find(|dir| self.is_configured(dir, configs))
     }
 

@@ -27,16 +27,15 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
         let (project, files) = (&projects[dir], touched.get(dir).map_or(&[][..], Vec::as_slice));
         let environment = Environment::of(project);
         let mut steps = ruff(project, &environment, files);
-        if changed.is_some() && !steps.is_empty() {
-            steps.push(syntax(project, &environment, files));
-        }
         let (has_ruff, has_pytest) = (!steps.is_empty(), project.uses_pytest());
         let mypy = project.uses_mypy().then(|| mypy(project, &environment));
         let is_covered = |file: &&&str| {
             let is_typed = |(_, folder): &(Step, String)| path::within(folder, file).is_some();
             has_ruff || (has_pytest && file.ends_with(".py")) || mypy.as_ref().is_some_and(is_typed)
         };
-        plan.covers.extend(files.iter().filter(is_covered).map(|file| file.to_string()));
+        let covered = Vec::from_iter(files.iter().filter(is_covered).copied());
+        steps.extend((changed.is_some() && !covered.is_empty()).then(|| syntax(project, &environment, &covered)));
+        plan.covers.extend(covered.into_iter().map(String::from));
         steps.extend(mypy.map(|(step, _)| step));
         steps.extend(
             has_pytest.then(|| environment.tool("pytest", Test, "pytest", &["-q", "--tb=short", "--color=no"])),
@@ -80,8 +79,15 @@ fn ruff(project: &Project, environment: &Environment, files: &[&str]) -> Vec<Ste
     steps
 }
 
-/// The one gate that also reads a file which the project's settings exclude.
+/// The one gate that surely reads a changed file: a tool's settings may exclude it, and no test may import it.
 fn syntax(project: &Project, environment: &Environment, files: &[&str]) -> Step {
+    if !project.uses_ruff() {
+        let python = if environment.fetch.is_empty() { "python3" } else { ".venv/bin/python" };
+        let files = files.iter().filter_map(|file| path::within(project.dir, file));
+        let args = ["-I", "-Wignore", "-c", include_str!("syntax.py")].into_iter().chain(files);
+        let step = Step::new(path::label("syntax", project.dir), Lint, project.dir, python, args);
+        return Step { fails_on_output: true, ..step };
+    }
     let files = project.tree.arguments(project.dir, files);
     let args = "check --no-fix --no-cache --output-format=concise --select=E9 --no-force-exclude".split(' ');
     environment.tool("syntax", Lint, "ruff", &Vec::from_iter(args.chain(files.iter().map(String::as_str))))

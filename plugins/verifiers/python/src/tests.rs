@@ -14,8 +14,13 @@ fn names(plan: &Plan) -> Vec<&str> {
     plan.steps.iter().map(|step| step.name.as_str()).collect()
 }
 
+/// The project's own.
 fn commands(plan: &Plan) -> Vec<String> {
-    plan.steps.iter().map(|step| format!("{} {}", step.program, step.args.join(" "))).collect()
+    plan.steps
+        .iter()
+        .filter(|step| step.name != "syntax")
+        .map(|step| format!("{} {}", step.program, step.args.join(" ")))
+        .collect()
 }
 
 #[test]
@@ -27,7 +32,7 @@ fn only_the_tools_that_the_project_uses_are_planned() {
         ["ruff check", "ruff format", "ruff format --check", "syntax", "mypy"]
     );
     assert_eq!(names(&with("[tool.ruff]\n[tool.black]")), ["ruff check", "syntax"]);
-    assert_eq!(names(&plan(&[("test_a.py", TEST)], "a.py")), ["pytest"]);
+    assert_eq!(names(&plan(&[("test_a.py", TEST)], "a.py")), ["syntax", "pytest"]);
 }
 
 #[test]
@@ -52,14 +57,17 @@ fn a_project_is_checked_with_those_that_depend_on_it() {
         ("tool/setup.py", ""),
         ("tool/test_a.py", TEST),
     ];
-    assert_eq!(names(&plan(&files, "core/a.py")), ["venv (api)", "pip install (api)", "pytest (api)", "pytest (core)"]);
-    assert_eq!(names(&plan(&files, "tool/a.py")), ["pytest (tool)"]);
+    assert_eq!(
+        names(&plan(&files, "core/a.py")),
+        ["venv (api)", "pip install (api)", "pytest (api)", "syntax (core)", "pytest (core)"]
+    );
+    assert_eq!(names(&plan(&files, "tool/a.py")), ["syntax (tool)", "pytest (tool)"]);
 }
 
 #[test]
 fn a_uv_workspace_is_checked_as_one() {
     let files = [("pyproject.toml", "[tool.uv.workspace]"), ("lib/pyproject.toml", ""), ("app/test_a.py", TEST)];
-    assert_eq!(names(&plan(&files, "lib/a.py")), ["uv sync", "pytest"]);
+    assert_eq!(names(&plan(&files, "lib/a.py")), ["uv sync", "syntax", "pytest"]);
 }
 
 #[test]

@@ -1,0 +1,74 @@
+// Parses each `PARSER:FILE` argument, and prints a line for each file that does not parse.
+const { spawnSync } = require("node:child_process");
+const { createHash } = require("node:crypto");
+const fs = require("node:fs");
+const { createRequire } = require("node:module");
+const os = require("node:os");
+const path = require("node:path");
+
+const requireOwn = createRequire(path.resolve("package.json"));
+// A member's own tools may have been hoisted to a folder above it.
+const bins = module.paths.map((folder) => path.join(folder, ".bin"));
+const env = { ...process.env, PATH: [...bins, process.env.PATH].join(path.delimiter) };
+
+// Runs a command on a copy, in a folder where none of the project's settings can exclude it.
+function onCopy(command, name, text, settings = {}) {
+  const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "syntax-"));
+  for (const [file, content] of Object.entries({ ...settings, [name]: text })) {
+    fs.writeFileSync(path.join(cwd, file), content);
+  }
+  const ran = spawnSync(`${command} ${name}`, { cwd, env, shell: true, encoding: "utf8", maxBuffer: Infinity });
+  if (ran.status === 0) return;
+  const said = `${ran.stdout}${ran.stderr}`;
+  const line = said.match(/source(?:\.\w+)+(?:[:(]|,line=|\n +)(\d+)/)?.[1];
+  const message = said.match(/(?:SyntaxError: |error TS\d+: |Parsing error: |title=parse.*::|^error: )(.*)/m)?.[1];
+  throw { line, message: message ?? said };
+}
+
+const parsers = {
+  node(name, text) {
+    const isModule = name.endsWith(".mjs") || (name.endsWith(".js") && /^(import|export)\b(?!\()/m.test(text));
+    try {
+      onCopy("node --check", isModule ? "source.mjs" : "source.cjs", text);
+    } catch (complaint) {
+      if (isModule || name.endsWith(".cjs")) throw complaint;
+      onCopy("node --check", "source.mjs", text);
+    }
+  },
+  bun: (name, text) => onCopy("bun build --no-bundle", name, text),
+  tsc: (name, text) => onCopy("tsc --listFilesOnly --noEmit --noResolve --noLib --allowJs --jsx preserve", name, text),
+  biome: (name, text) => onCopy("biome format --write --reporter=github", name, text),
+  eslint(_, text) {
+    const parserOptions = { ecmaVersion: "latest", sourceType: "module", ecmaFeatures: { jsx: true } };
+    onCopy("eslint --no-inline-config", "source.js", text, {
+      "eslint.config.js": `module.exports = ${JSON.stringify([{ languageOptions: { parserOptions } }])};`,
+      ".eslintrc.json": JSON.stringify({ root: true, parserOptions }),
+    });
+  },
+  vue(name, text) {
+    const compiler = requireOwn("vue/compiler-sfc");
+    const { errors, descriptor } = compiler.parse(text, { filename: name });
+    if (errors.length > 0) throw { line: errors[0].loc?.start.line, message: errors[0].message };
+    for (const { lang, content } of [descriptor.script, descriptor.scriptSetup].filter(Boolean)) {
+      const plugins = ["decorators-legacy", ...({ ts: ["typescript"], tsx: ["typescript", "jsx"] }[lang] ?? ["jsx"])];
+      compiler.babelParse(content, { sourceType: "module", plugins, allowUndeclaredExports: true });
+    }
+  },
+  // A style may be written for a preprocessor.
+  svelte: (_, text) => requireOwn("svelte/compiler").parse(text.replace(/<style[^>]* lang=[^]*?<\/style>/, "")),
+};
+
+for (const [parser, file] of process.argv.slice(1).map((word) => word.split(/:(.*)/))) {
+  // A new file is absent from some runs.
+  if (!fs.existsSync(file)) continue;
+  const text = fs.readFileSync(file, "utf8");
+  try {
+    parsers[parser](`source${file.match(/(\.d)?\.\w+$/)[0]}`, text);
+  } catch ({ line, start, message }) {
+    // With the digest, an edit to a file that did not parse before is a new complaint, and is not tolerated.
+    const digest = createHash("sha256").update(text).digest("hex").slice(0, 7);
+    const [said] = message.trim().split("\n");
+    console.log(`${file}:${line ?? start?.line ?? 1}: ${parser} cannot parse it (content ${digest}): ${said}`);
+    process.exitCode = 1;
+  }
+}

@@ -1,0 +1,60 @@
+//! The one gate that surely reads a changed file: a tool's settings may exclude it, and no test may import it.
+
+use std::collections::BTreeMap;
+
+use prmend_sdk::Step;
+use prmend_sdk::gates::path;
+
+use crate::plan::Workspace;
+use crate::tools::{BIOME, ESLINT, TSCONFIG};
+
+/// One of those in `syntax.cjs`, and the package that it comes in.
+type Parser = (&'static str, &'static str);
+
+impl<'a> Workspace<'a> {
+    /// The steps, and those of `files` that they parse.
+    pub fn syntax(&self, files: impl Iterator<Item = &'a str>) -> (Vec<Step>, Vec<String>) {
+        let (mut by_folder, mut parsed) = (BTreeMap::<&str, Vec<String>>::new(), Vec::new());
+        for file in files {
+            let Some((parser, dependency)) = self.parser(file) else { continue };
+            let owner = self.packages.owner(file).filter(|owner| owner.declares(dependency)).unwrap_or(self.root);
+            let Some(relative) = path::within(owner.dir, file) else { continue };
+            by_folder.entry(owner.dir).or_default().push(format!("{parser}:{relative}"));
+            parsed.push(file.into());
+        }
+        let step =
+            |(dir, args): (&str, Vec<String>)| self.manager.eval("syntax", dir, include_str!("syntax.cjs"), &args);
+        (by_folder.into_iter().map(step).collect(), parsed)
+    }
+
+    fn parser(&self, file: &str) -> Option<Parser> {
+        let declares = |name| self.packages.owner(file).into_iter().chain([self.root]).any(|it| it.declares(name));
+        let tool = |parser: Parser, configs: &[&str]| {
+            (declares(parser.1) || self.config_for(file, configs).is_some()).then_some(parser)
+        };
+        let runtime = (self.manager.runtime(), "");
+        let for_typescript = || {
+            tool(("tsc", "typescript"), &TSCONFIG)
+                .or_else(|| tool(("biome", "@biomejs/biome"), &BIOME))
+                .or((runtime.0 == "bun").then_some(runtime))
+        };
+        let for_jsx = || for_typescript().or_else(|| tool(("eslint", "eslint"), &ESLINT));
+        match path::extension(file) {
+            "js" | "mjs" | "cjs" if may_need_compiling(&self.tree.read("", file)) => for_jsx().or(Some(runtime)),
+            "js" | "mjs" | "cjs" => Some(runtime),
+            "jsx" => for_jsx(),
+            "ts" | "tsx" | "mts" | "cts" => for_typescript(),
+            "vue" => tool(("vue", "vue"), &[]),
+            "svelte" => tool(("svelte", "svelte"), &[]),
+            _ => None,
+        }
+    }
+}
+
+/// Whether it is new, or seems to hold JSX or decorators.
+fn may_need_compiling(text: &str) -> bool {
+    text.is_empty()
+        || text.contains("</")
+        || text.contains("/>")
+        || text.lines().any(|line| line.trim().starts_with('@'))
+}
