@@ -2,7 +2,7 @@
 
 use super::{STACKED, ours, reviewed, stack};
 use crate::support::scene::{basket, reviews_head};
-use crate::support::{BRANCH, PR, assert_mentions, cases};
+use crate::support::{BRANCH, FILE, Finding, PR, Project, assert_mentions, cases, values};
 
 cases! { resolves_once_taken;
     taken_by_a_merge_commit: "merge";
@@ -47,4 +47,47 @@ fn all_leaves_our_own_pull_request_to_the_author() {
     let ran = project.prmend(&["run", "--all", "--merge", "--json"]).run().exits(1);
     assert_eq!([0, 1].map(|index| ran.json()["pulls"][index]["ending"].clone()), ["waiting", "declined"], "{ran}");
     assert_eq!(project.github.calls("PUT *"), []);
+}
+
+cases! { a_partial_fix_is_offered_once_and_closes_nothing;
+    a_partial_fix_that_replaces_its_line: "value_2 = 0\n";
+    a_partial_fix_that_adds_a_line: "value_2 = 2\nextra = 0\n";
+}
+
+fn a_partial_fix_is_offered_once_and_closes_nothing(suggestion: &str) {
+    let project = Project::basket();
+    let thread =
+        project.raise(2..=2, Finding::titled("Count from zero.").saying("Also applies to: 7-8").suggesting(suggestion));
+    let first = stack(&project).run().exits(1);
+    let (branch, fixed) = (first.text("branch"), values(1..=9).replace("value_2 = 2\n", suggestion));
+    project.remote.assert_commit(&branch, &[(FILE, &fixed)]);
+
+    let second = stack(&project).run().exits(1);
+    assert_eq!((second.text("commit"), project.github.calls("POST pulls").len()), (first.text("commit"), 1));
+    project.github.state().merge(STACKED, "squash", None);
+    let taken = stack(&project).run().exits(1);
+    for run in [first, second, taken] {
+        run.assert_outcomes(&[(thread, "manual")]);
+        assert_mentions(&run.field(thread, "reason"), &["still to do"]);
+    }
+    assert_eq!((project.basket_at(BRANCH), ours(&project)), (fixed, vec![]));
+    assert_mentions(&project.replies(thread).concat(), &["Partly fixed"]);
+    assert!(!project.is_resolved(thread));
+}
+
+#[test]
+fn the_rest_of_a_partial_fix_that_was_taken_is_offered_in_its_turn() {
+    let project = Project::basket();
+    let finding = Finding::titled("Count from zero.").saying("Also applies to: 7-7").suggesting("value_2 = 0\n");
+    let thread = project.raise(2..=2, finding);
+    stack(&project).run().exits(1);
+    project.github.state().merge(STACKED, "squash", None);
+
+    project.machine.write_user_config(&format!("[agent]\ncommand = ['sed', '-i', 's/= 7/= 0/', '{FILE}']"));
+    for _ in 0..2 {
+        stack(&project).run().exits(0).assert_outcomes(&[(thread, "proposed")]);
+    }
+    project.github.state().merge(STACKED + 1, "squash", None);
+    stack(&project).run().exits(0).assert_outcomes(&[(thread, "fixed")]);
+    assert_eq!((project.basket_at(BRANCH), project.is_resolved(thread)), (basket(&[(2, 0), (7, 0)]), true));
 }

@@ -1,6 +1,6 @@
 //! Importing `testing` compiles much of the standard library, so only one project here does.
 
-use super::{assert_missing_tool_is_named, suggest};
+use super::{assert_missing_tool_is_named, project, suggest};
 
 const SUM: &str = "sum/sum.go";
 const SOURCE: &str = "package sum\n\nfunc Sum(a, b int) int {\n\treturn b + a\n}\n";
@@ -53,4 +53,21 @@ fn a_suppression_is_refused() {
 #[test]
 fn a_missing_tool_is_named() {
     assert_missing_tool_is_named(&FILES, "go");
+}
+
+#[test]
+fn a_file_that_no_build_takes_in_must_still_parse() {
+    let files = [FILES[0], FILES[1], ("sum/old.go", "// +build never\n\npackage sum\n\nconst Max = 1\n")];
+    suggest(&files, "sum/old.go", 5, "const Max = (1\n").fails("gofmt (sum)", "sum/old.go:5");
+}
+
+#[test]
+fn a_fix_that_the_formatter_undoes_is_not_claimed_beside_one_that_lands() {
+    let project = project(&[FILES[0], (SUM, "package sum\n\nconst A = 1\n\nconst B = 2\n")]);
+    let undone = project.suggest_in(SUM, 3..=3, "const A=1\n");
+    let landed = project.suggest_in(SUM, 5..=5, "const B=3\n");
+    let run = project.fix().exits(1);
+    run.assert_outcomes(&[(undone, "manual"), (landed, "fixed")]);
+    project.assert_pushed(&run, &[(SUM, "package sum\n\nconst A = 1\n\nconst B = 3\n")]);
+    assert!(!project.is_resolved(undone));
 }

@@ -36,9 +36,8 @@ fn name_start(config: &Config, pull: &Pull) -> String {
     format!("{}/{}-", config.stacked.prefix, pull.head.name)
 }
 
-fn open_from(pull: &PullRequest, facts: &Pull, branch: &str) -> Result<Option<PullSummary>> {
-    let repository = facts.head.repository.as_ref().map_or("", |repository| &repository.path);
-    Ok(pull.forge.open_pulls(Some((repository, branch)))?.pop())
+fn head_repository(pull: &Pull) -> &str {
+    pull.head.repository.as_ref().map_or("", |repository| &repository.path)
 }
 
 impl Stack {
@@ -57,7 +56,7 @@ impl Stack {
             if !was_opened && !history.iter().any(|commit| is_ours(&commit.message)) {
                 continue;
             }
-            let opened = open_from(pull, facts, &branch)?;
+            let opened = pull.forge.open_pulls(Some((head_repository(facts), &branch)))?.pop();
             if opened.is_some() || !was_opened {
                 return Ok(Some(Self { branch, tip, opened }));
             }
@@ -84,7 +83,7 @@ pub fn resume(config: &Config, stack: Option<&Stack>, exam: &mut Examination, he
         Some(stack) => {
             let top = head.at(up_to_date(config, stack, head)?)?;
             triage::recover_fixes(&mut waiting, &top, &mut Locator::new(&top, &exam.findings), &exam.findings, false);
-            waiting.fixes.retain(|id, _| !exam.ledger.fixes.contains_key(id));
+            waiting.fixes.retain(|id, fix| exam.ledger.lacks(id, fix.partial));
             Arc::new(top)
         }
         None => Arc::clone(head),
@@ -182,12 +181,7 @@ fn open(pull: &PullRequest, parcel: &Parcel, facts: &Pull, branch: &str) -> Resu
         &NewPull {
             title: redact(&title),
             description: text::fit(&redact(&description), pull.forge.body_limit()),
-            head_repository: facts
-                .head
-                .repository
-                .as_ref()
-                .map(|repository| repository.path.clone())
-                .unwrap_or_default(),
+            head_repository: head_repository(facts).into(),
             head_branch: branch.into(),
             base_branch: facts.head.name.clone(),
             reviewers: parcel.config.stacked.reviewers.clone(),

@@ -104,7 +104,7 @@ impl Ledger {
     }
 
     pub fn record_fix(&mut self, id: String, fix: FixRecord) {
-        if self.fixes.get(&id).is_none_or(|known| known.partial && !fix.partial) {
+        if self.lacks(&id, fix.partial) {
             self.fixes.insert(id, fix);
         }
     }
@@ -116,6 +116,11 @@ impl Ledger {
 
     pub fn try_at(&self, head: &str, id: &str) -> Option<&Try> {
         self.tries.get(head)?.get(id)
+    }
+
+    /// Whether a fix of this finding, partial or whole, would go further than any that is recorded.
+    pub fn lacks(&self, id: &str, partial: bool) -> bool {
+        self.fixes.get(id).is_none_or(|known| known.partial && !partial)
     }
 
     /// Replaces all tries with those on `head`. True if any outcome is news.

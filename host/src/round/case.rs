@@ -1,7 +1,7 @@
 //! One finding's way through a round.
 
 use crate::anchor::{Place, Placed};
-use crate::model::{Edit, Finding, Outcome};
+use crate::model::{Edit, Finding, LineRange, Outcome};
 use crate::plugin::wit::fixer_types::Attempt;
 use crate::propose::{Fix, Guard, Pool};
 use crate::verify::{Failure, Plan};
@@ -150,12 +150,20 @@ impl<'f> Case<'f> {
             Place::Changed => Some("its lines have changed since the comment"),
             Place::Unsure(why) => Some(why),
         };
+        let is_partly_done =
+            !self.placed.also_at.is_empty() && (self.placed.reads_as_suggested || self.placed.place == Place::Changed);
         match (self.attempts.last(), lost) {
             (Some(last), _) => reasons.insert(0, last.reason.clone()),
+            (None, _) if is_partly_done => reasons.insert(0, still_to_do(&self.placed.also_at)),
             (None, Some(lost)) => reasons.insert(0, lost.into()),
             (None, None) if reasons.is_empty() => reasons.push("the comment gives no fix to apply".into()),
             (None, None) => {}
         }
         self.end(if self.has_failed_gates { Outcome::Failed } else { Outcome::Manual }, reasons.join("; "));
     }
+}
+
+pub fn still_to_do(ranges: &[LineRange]) -> String {
+    let ranges: Vec<_> = ranges.iter().map(LineRange::to_string).collect();
+    format!("it also applies to lines {}, which are still to do", ranges.join(", "))
 }

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::case::{Case, Progress};
+use super::case::{Case, Progress, still_to_do};
 use crate::anchor::{Trace, Windows};
 use crate::git::{Head, Oid};
-use crate::model::{LineRange, Outcome};
+use crate::model::Outcome;
 use crate::propose::{Fix, Pool};
 use crate::session::Session;
 use crate::verify::{Gate, Passed};
@@ -92,7 +92,7 @@ pub fn land(
     let mut windows = HashMap::new();
     for mut case in cases {
         match (&case.progress, &passed) {
-            (Progress::Verified(_), Some(passed)) if passed.tree == head.tree => {
+            (Progress::Verified(fix), Some(passed)) if passed.tree == head.tree || passed.undone.contains(fix) => {
                 case.end(Outcome::Manual, "the formatter undoes its fix");
             }
             (&Progress::Verified(fix), Some(passed)) => {
@@ -113,7 +113,7 @@ pub fn land(
             _ => mended.failures.extend(case.attempts.pop().map(|last| (case.index, last.output))),
         }
     }
-    if let Some(Passed { tree, gates }) = passed {
+    if let Some(Passed { tree, gates, .. }) = passed {
         refuse_secrets(session, head, tree)?;
         (mended.tree, mended.gates) = (tree, gates);
     }
@@ -123,8 +123,7 @@ pub fn land(
 /// Gives a verified fix's finding its outcome. True if the fix is partial.
 fn propose(case: &mut Case, fix: &Fix, passed: &Passed) -> bool {
     let path = case.placed.path.as_deref().unwrap_or_default();
-    let left: Vec<_> =
-        case.placed.also_at.iter().filter(|lines| !fix.touches(path, **lines)).map(LineRange::to_string).collect();
+    let left: Vec<_> = case.placed.also_at.iter().filter(|lines| !fix.touches(path, **lines)).copied().collect();
     let mut reason = text::one_line(fix.summary.trim_end_matches('.'), 300);
     if passed.gates.is_empty() {
         reason += "; no gate ran";
@@ -135,10 +134,7 @@ fn propose(case: &mut Case, fix: &Fix, passed: &Passed) -> bool {
     if left.is_empty() {
         case.end(Outcome::Proposed, reason);
     } else {
-        case.end(
-            Outcome::Manual,
-            format!("{reason}; it also applies to lines {}, which are still to do", left.join(", ")),
-        );
+        case.end(Outcome::Manual, format!("{reason}; {}", still_to_do(&left)));
     }
     !left.is_empty()
 }

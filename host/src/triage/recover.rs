@@ -24,7 +24,7 @@ pub fn recover_fixes(ledger: &mut Ledger, head: &Head, locator: &mut Locator, fi
     for commit in head.history() {
         let mut versions = HashMap::new();
         for (id, partial, trace) in deliver::fixes_claimed(&commit.message) {
-            let is_unknown = ledger.fixes.get(id).is_none_or(|known| known.partial && !partial);
+            let is_unknown = ledger.lacks(id, partial);
             let is_believable = |finding: &&Finding| !from_fork || locator.place(finding).reads_as_suggested;
             if is_unknown && by_id.get(id).is_some_and(is_believable) {
                 let version = |commit: &str| Windows::new(&head.file_in(commit, &trace.path).unwrap_or_default());

@@ -74,7 +74,7 @@ impl Evidence<'_> {
     }
 
     fn is_proposed(&self, finding: &Finding) -> bool {
-        finding.ids().any(|id| self.ledger.proposals.contains_key(id))
+        finding.ids().any(|id| self.ledger.proposals.get(id).is_some_and(|fix| self.ledger.lacks(id, fix.partial)))
     }
 
     fn presence(&self, fix: &FixRecord, code: Option<&mut Locator>) -> Option<Presence> {

@@ -1,6 +1,6 @@
 //! Formats the files that a round edited, without reformatting what it did not.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, DiffTag};
@@ -9,6 +9,7 @@ use super::{Bench, Plan};
 use crate::Result;
 use crate::git::{Head, Oid};
 use crate::plugin::wit::verifier_types::StepKind;
+use crate::propose::Fix;
 
 #[derive(Default)]
 pub struct Repairer {
@@ -16,18 +17,31 @@ pub struct Repairer {
     unformatted: Option<HashSet<String>>,
 }
 
+/// For each file that the formatters rewrote, the head's lines that it still differs in.
+#[derive(Default)]
+pub struct Repaired<'f>(HashMap<&'f str, Vec<Range<usize>>>);
+
+impl Repaired<'_> {
+    pub fn undoes(&self, fix: &Fix) -> bool {
+        fix.splices.iter().all(|splice| {
+            self.0.get(splice.path.as_str()).is_some_and(|left| !left.iter().any(|lines| touches(lines, &splice.at)))
+        })
+    }
+}
+
 impl Repairer {
-    /// The edited `files` of `tree`, as the repair steps leave them.
-    pub fn repair(
+    /// Makes the edited `files` of `tree` what the repair steps leave.
+    pub fn repair<'f>(
         &mut self,
         bench: &Bench,
         plan: &Plan,
         head: &Head,
         tree: Oid,
-        files: &mut [(&str, Vec<u8>)],
-    ) -> Result<()> {
+        files: &mut [(&'f str, Vec<u8>)],
+    ) -> Result<Repaired<'f>> {
+        let mut left = Repaired::default();
         if plan.steps(StepKind::Repair).next().is_none() {
-            return Ok(());
+            return Ok(left);
         }
         let altered = format(bench, plan, tree)?;
         let read = |path: &str| altered.contains(path).then(|| bench.checkout.read(path))?;
@@ -39,8 +53,9 @@ impl Repairer {
             // In a file that was formatted, all that the formatter does follows from the edits.
             *edited =
                 if nearby == repaired || self.was_formatted(bench, plan, head, path)? { repaired } else { nearby };
+            left.0.insert(*path, changes(&lines(&original), &lines(edited)).map(|change| change.old_range()).collect());
         }
-        Ok(())
+        Ok(left)
     }
 
     fn was_formatted(&mut self, bench: &Bench, plan: &Plan, head: &Head, path: &str) -> Result<bool> {
@@ -61,20 +76,28 @@ fn format(bench: &Bench, plan: &Plan, tree: Oid) -> Result<HashSet<String>> {
 
 /// `edited`, with those changes of `repaired` that fall on lines which differ from `original`.
 fn only_near_edits(original: &[u8], edited: &[u8], repaired: &[u8]) -> Vec<u8> {
-    let [original, edited, repaired] =
-        [original, edited, repaired].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
-    let diff = |old: &[&[u8]], new: &[&[u8]]| similar::capture_diff_slices(Algorithm::Patience, old, new);
-    let is_change = |change: &&DiffOp| change.tag() != DiffTag::Equal;
-    let edits: Vec<_> = diff(&original, &edited).iter().filter(is_change).map(DiffOp::new_range).collect();
-    let touches = |a: &Range<usize>, b: &Range<usize>| match a.is_empty() || b.is_empty() {
-        true => a.start <= b.end && b.start <= a.end,
-        false => a.start < b.end && b.start < a.end,
-    };
-    let lines = diff(&edited, &repaired).into_iter().flat_map(|change| {
+    let [original, edited, repaired] = [original, edited, repaired].map(lines);
+    let edits: Vec<_> = changes(&original, &edited).map(|change| change.new_range()).collect();
+    let kept = similar::capture_diff_slices(Algorithm::Patience, &edited, &repaired).into_iter().flat_map(|change| {
         let is_ours = edits.iter().any(|edit| touches(edit, &change.old_range()));
         if is_ours { &repaired[change.new_range()] } else { &edited[change.old_range()] }
     });
-    lines.copied().flatten().copied().collect()
+    kept.copied().flatten().copied().collect()
+}
+
+fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n').collect()
+}
+
+fn changes(old: &[&[u8]], new: &[&[u8]]) -> impl Iterator<Item = DiffOp> + use<> {
+    similar::capture_diff_slices(Algorithm::Patience, old, new).into_iter().filter(|it| it.tag() != DiffTag::Equal)
+}
+
+fn touches(a: &Range<usize>, b: &Range<usize>) -> bool {
+    match a.is_empty() || b.is_empty() {
+        true => a.start <= b.end && b.start <= a.end,
+        false => a.start < b.end && b.start < a.end,
+    }
 }
 
 #[cfg(test)]

@@ -17,6 +17,8 @@ use crate::{Result, text};
 pub struct Passed {
     pub tree: Oid,
     pub gates: Vec<Gate>,
+    /// The fixes of which the formatters have left nothing.
+    pub undone: Vec<usize>,
 }
 
 /// What a round has learnt by running one plan.
@@ -76,9 +78,12 @@ impl<'a> Trial<'a> {
         let head = self.head;
         let write = |files: &[(&str, Vec<u8>)]| head.store.tree_with(head.tree, files.iter().cloned());
         let mut files = pool.files(head, fixes);
-        let Some(bench) = self.bench.clone() else { return Ok(Ok(Passed { tree: write(&files)?, gates: Vec::new() })) };
+        let Some(bench) = self.bench.clone() else {
+            return Ok(Ok(Passed { tree: write(&files)?, gates: Vec::new(), undone: Vec::new() }));
+        };
         self.start_run(&text::count(fixes.len(), "fix"))?;
-        self.repairer.repair(&bench, &self.plan, head, write(&files)?, &mut files)?;
+        let repaired = self.repairer.repair(&bench, &self.plan, head, write(&files)?, &mut files)?;
+        let undone = fixes.iter().copied().filter(|&fix| repaired.undoes(pool.fix(fix))).collect();
         let tree = write(&files)?;
         bench.checkout.reset(tree, &self.plan.caches)?;
 
@@ -93,7 +98,7 @@ impl<'a> Trial<'a> {
             }
             gates.push(gate);
         }
-        Ok(Ok(Passed { tree, gates }))
+        Ok(Ok(Passed { tree, gates, undone }))
     }
 
     fn judge(&self, index: usize, gate: Gate) -> Option<Failure> {
