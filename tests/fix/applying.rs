@@ -162,3 +162,26 @@ fn the_suggested_lines_in_another_place_address_nothing() {
     project.push(&[(FILE, (values(1..=9).replace("= 2", "= 7") + &copy).as_str())]);
     project.fix().exits(1).assert_left(comment);
 }
+
+#[test]
+fn a_suggestion_that_changes_nothing_remains_for_fix_status_and_run() {
+    let project = Project::unattended("").with_green_ci().with_reviews(&[&[(2, 2)]]);
+    project.on_pull("status").run().assert_blockers(&["findings"]);
+    let comment = project.threads()[0];
+    let run = project.fix().exits(1);
+    run.assert_outcomes(&[(comment, "manual")]);
+    assert!(run.field(comment, "reason").contains("changes nothing"), "{run}");
+    project.on_pull("status").run().assert_blockers(&["findings"]);
+
+    project.push(&[(FILE, values(1..=10).as_str())]);
+    project.on_pull("status").run().assert_blockers(&["findings"]);
+    project.on_pull("run").run().escalates("blocked");
+}
+
+#[test]
+fn lines_that_the_author_has_added_as_suggested_are_addressed() {
+    let project = Project::new(&[(FILE, "a\nb\nc\n")]);
+    let comment = project.suggest(2..=2, "b\nextra\n");
+    project.push(&[(FILE, "a\nb\nextra\nc\n")]);
+    project.fix().exits(0).assert_outcomes(&[(comment, "addressed")]);
+}

@@ -110,13 +110,6 @@ impl<'a> Files<'a> {
         })
     }
 
-    fn head(&self) -> &[String] {
-        match self {
-            Self::Unchanged(lines) => lines,
-            Self::Both(Versions { new: file, .. }) | Self::HeadOnly(file) => file.lines,
-        }
-    }
-
     fn place(&self, finding: &Finding, anchor: &Anchor, range: Option<LineRange>) -> Placed {
         let Some(range) = range.or(anchor.original).or(anchor.current).filter(|_| !anchor.on_old_side) else {
             return Placed::at(Place::Unsure("it points at no lines of the head"), None);
@@ -128,9 +121,7 @@ impl<'a> Files<'a> {
             finding.also_at.iter().filter(|other| !other.overlaps(range)).map(|other| self.follow(*other, None));
         placed.also_at =
             further.filter(|other| other.place != Place::Changed).filter_map(|other| other.lines).collect();
-        // A suggestion that read so from the start is no fix, and the comment's diff may hold the real one.
-        let leaves_it_to_diff = matches!(self, Self::Unchanged(_)) && !finding.diffs.is_empty();
-        if let Some(suggestion) = finding.suggestion().filter(|_| !leaves_it_to_diff) {
+        if let Some(suggestion) = finding.suggestion() {
             let suggestion: Vec<String> = suggestion.lines().map(Into::into).collect();
             placed.reads_as_suggested = self.reads_as(&suggestion, &indices(range), &placed.place, excerpt.as_ref());
         }
@@ -154,13 +145,17 @@ impl<'a> Files<'a> {
         Placed::at(place, u32::try_from(start + at.len()).ok().and_then(|end| LineRange::new(start as u32 + 1, end)))
     }
 
+    /// Whether the code has come to read so. A suggestion that read so from the start settles nothing.
     fn reads_as(&self, suggestion: &[String], was: &Range<usize>, place: &Place, excerpt: Option<&Excerpt>) -> bool {
+        // A suggestion that only adds lines leaves the commented ones intact inside it.
+        let surrounds = |lines: &[String], at: &Range<usize>| {
+            (at.end.saturating_sub(suggestion.len())..=at.start).any(|start| lines[start..].starts_with(suggestion))
+        };
         match (place, self, excerpt.map(Excerpt::split)) {
-            // A suggestion that only adds lines leaves the commented ones intact inside it.
-            (Place::Intact(at), ..) => {
-                let mut starts = at.end.saturating_sub(suggestion.len())..=at.start;
-                starts.any(|start| self.head()[start..].starts_with(suggestion))
+            (Place::Intact(at), Self::Both(Versions { old, new, .. }), _) => {
+                surrounds(new.lines, at) && !surrounds(old.lines, was)
             }
+            (Place::Intact(at), Self::HeadOnly(head), _) => suggestion.len() > at.len() && surrounds(head.lines, at),
             (_, Self::Both(versions @ Versions { old, new, .. }), _) if was.end <= old.lines.len() => {
                 let (above, below) = (&old.lines[was.start.saturating_sub(1)..was.start], &old.lines[was.end..]);
                 let framed = [above, suggestion, &below[..below.len().min(1)]].concat();
