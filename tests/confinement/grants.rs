@@ -41,6 +41,35 @@ fn shows_files(mode: Mode) {
     assert!(!trial.output_of(&script).contains("the login"));
 }
 
+cases! { fetching_has_grants_of_its_own; fetch_in_a_private_root: PrivateRoot; fetch_under_landlock: Landlock; }
+
+fn fetching_has_grants_of_its_own(mode: Mode) {
+    let mut trial = Trial::new(mode);
+    trial.repo.write("prmend.toml", "");
+    trial.repo.write("package.json", r#"{"scripts": {"test": "jest"}, "dependencies": {"jest": "1"}}"#);
+    trial.repo.write("a.js", "");
+    trial.machine.set("REGISTRY_KEY", "made-up-variable");
+    trial.machine.set("GATE_KEY", "made-up-other");
+    let login = trial.machine.write("home/.npmrc", "the login\n");
+    // Stands in for the package manager: `install` keeps a note of what it got, and the gate shows both.
+    let npm = format!(
+        r#"got="${{REGISTRY_KEY-no key}}, ${{GATE_KEY-no other}}"
+        [ "$1" = run ] && {{ cat node_modules/note; echo "gate: $got, $(cat ~/.npmrc {login})."; exit 1; }}
+        : "${{REGISTRY_KEY:?is not set}}"
+        cat {login} >/dev/null && mkdir -p node_modules && echo "fetch: $got, $(cat ~/.npmrc)." >node_modules/note"#
+    );
+    trial.machine.write_script("bin/npm", &npm);
+    assert_mentions(&trial.verify("").exits(3).stderr, &["verify.fetch_env"]);
+
+    let variables = "env = ['GATE_KEY']\nfetch_env = ['REGISTRY_KEY']";
+    trial.grant(variables);
+    assert_mentions(&trial.verify("").exits(3).stderr, &["verify.fetch_read"]);
+
+    trial.grant(&format!("{variables}\nfetch_read = ['~/.npmrc']"));
+    let seen = ["fetch: [redacted], no other, the login.", "gate: no key, [redacted], ."];
+    assert_mentions(&trial.verify("").exits(1).stdout, &seen);
+}
+
 cases! { opens_one_port; ports_in_a_private_root: PrivateRoot; ports_under_landlock: Landlock; }
 
 fn opens_one_port(mode: Mode) {

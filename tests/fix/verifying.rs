@@ -1,7 +1,9 @@
 //! Gates decide what lands, in few runs.
 
+use std::fs::File;
 use std::io::Read;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use rustix::fs::{Mode, OFlags};
 
@@ -36,9 +38,9 @@ fn costs_at_most(most: u64, script: &str, bad: Option<usize>) {
 
 cases! { costs_at_most;
     twenty_good_fixes_take_one_run: 1, SILENT, None;
-    a_bad_first_fix_takes_eight: 8, SILENT, Some(0);
-    a_bad_middle_fix_takes_eight: 8, SILENT, Some(9);
-    a_bad_last_fix_takes_eight: 8, SILENT, Some(19);
+    a_bad_first_fix_takes_seven: 7, SILENT, Some(0);
+    a_bad_middle_fix_takes_seven: 7, SILENT, Some(9);
+    a_bad_last_fix_takes_seven: 7, SILENT, Some(19);
     a_bad_fix_that_a_diagnostic_names_takes_three: 3, NAMING, Some(12);
 }
 
@@ -169,8 +171,7 @@ fn a_gate_that_hangs_is_ended_with_its_children() {
     let project = Project::new(&[(FILE, "a\nb\nc\n")]);
     let pipe = project.machine.path("pipe");
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let mut reader =
-        std::fs::File::from(rustix::fs::open(&pipe, OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).unwrap());
+    let mut reader = File::from(rustix::fs::open(&pipe, OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).unwrap());
     let script = format!("grep -rq HANG src || exit 0; (echo started; sleep 120) >{} & wait", pipe.display());
     let config = project.machine.write("hang.toml", gate(&script) + "timeout = \"2s\"\n");
     let (good, hanging) = (project.suggest(1..=1, "A\n"), project.suggest(3..=3, "HANG\n"));
@@ -194,6 +195,27 @@ fn verify_runs_the_gates_on_a_copy_of_the_working_tree() {
     assert_mentions(&project.prmend(&["verify"]).run().exits(1).output(), &["BROKEN and not committed"]);
     assert_eq!(project.clone.fingerprint(), before);
     assert_eq!(project.github.calls("*"), []);
+}
+
+#[test]
+fn a_checkout_that_has_long_been_unused_is_emptied_unless_it_is_locked() {
+    let project = Project::basket();
+    let checkouts = project.machine.path("cache/prmend/checkouts");
+    project.prmend(&["verify"]).unconfined().run().exits(0);
+    let made = std::fs::read_dir(&checkouts).unwrap().next().unwrap().unwrap().path();
+    let [old, recent, locked] = [("old", 31), ("recent", 29), ("locked", 31)].map(|(name, days)| {
+        let folder = checkouts.join(name);
+        assert!(Command::new("cp").arg("-R").args([&made, &folder]).status().unwrap().success());
+        let opened = SystemTime::now() - Duration::from_hours(24 * days);
+        File::open(folder.join("git/HEAD")).unwrap().set_modified(opened).unwrap();
+        folder
+    });
+    let lock = File::open(locked.join("lock")).unwrap();
+    lock.lock().unwrap();
+
+    project.prmend(&["verify"]).unconfined().run().exits(0);
+    assert_eq!(Vec::from_iter(std::fs::read_dir(old).unwrap().map(|entry| entry.unwrap().file_name())), ["lock"]);
+    assert!([made, recent, locked].iter().all(|folder| folder.join("tree").join(FILE).exists()));
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::plugin::{Agent, Workspace};
 use crate::process::{self, Command, End, Grants, Output, Runner};
 use crate::secrets::Secrets;
 use crate::session::Session;
-use crate::verify::{self, Scope};
+use crate::verify::Scope;
 use crate::{Error, Result, files, text};
 
 /// An argument that stands for the prompt, or for a file that holds it. With neither, it goes to standard input.
@@ -56,7 +56,7 @@ impl CodingAgent {
         Ok(Some(Arc::new(Self {
             invocation,
             head: Arc::clone(head),
-            runner: Runner::new(verify::confinement(session, scope)?, &setup.env, &setup.secrets),
+            runner: Runner::new(scope.confinement(session)?, &setup.env, &setup.secrets),
             has_run: AtomicBool::new(false),
             secrets: setup.secrets.clone(),
             events: setup.events.clone(),

@@ -15,6 +15,9 @@ use crate::{Result, files};
 /// Files are written exactly as they are committed, so the tree that passes is the tree that lands.
 const NO_CONVERSIONS: &str = "* -text -ident -filter -working-tree-encoding\n";
 
+/// How long a checkout that nobody opens is kept.
+const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
+
 pub struct Checkout {
     pub tree: PathBuf,
     /// The commands' private home, which keeps their caches.
@@ -44,6 +47,24 @@ impl Checkout {
         let git_folders =
             [git_dir.clone(), head.store.objects()].into_iter().chain(head.store.borrowed.clone()).collect();
         Ok(Self { tree, home, git_dir, git_folders, _lock: lock })
+    }
+
+    /// Empties the checkouts in `parent` that have long been unused. What cannot be removed is left for next time.
+    pub fn prune(parent: &Path) {
+        for folder in fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            // Each opening writes this file, so its folder goes last.
+            let opened = || fs::metadata(folder.join("git/HEAD")).ok()?.modified().ok();
+            let is_unused = || opened().and_then(|time| time.elapsed().ok()).is_some_and(|age| age > KEPT_FOR);
+            // The lock file stays, as another process may be waiting on it.
+            if is_unused()
+                && let Ok(lock) = File::options().write(true).open(folder.join("lock"))
+                && lock.try_lock().is_ok()
+                && is_unused()
+            {
+                let parts = ["tree", "home", "git"].map(|part| folder.join(part));
+                drop(parts.iter().filter(|part| part.exists()).try_for_each(fs::remove_dir_all));
+            }
+        }
     }
 
     fn git(&self) -> Git {

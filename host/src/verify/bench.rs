@@ -1,48 +1,19 @@
-//! Where steps run: a scratch checkout, and the confinement and grants that it gets.
+//! Where steps run: a scratch checkout, and the grants that each step gets.
 
 use std::time::Instant;
 
-use super::{Gate, Plan, Status, Verifiers};
+use super::{Gate, Plan, Scope, Status, Verifiers};
 use crate::audit::Actor;
 use crate::config::VerifyConfig;
 use crate::event::{Event, Events};
-use crate::git::{Checkout, Head, Oid, UserClone};
+use crate::git::{Checkout, Head, Oid};
 use crate::plugin::wit::verifier_types::{Step, StepKind};
 use crate::process::{self, Command, Confinement, Denial, End, Grants, Output, Runner};
 use crate::secrets::Secrets;
 use crate::session::Session;
-use crate::{Error, Result, digest, files, text};
+use crate::{Error, Result, digest, text};
 
 const OUTPUT_KEPT: usize = 8000;
-
-/// Whose code is run.
-#[derive(Debug, Clone)]
-pub struct Scope {
-    pub repository: String,
-    /// Each pull request has a checkout of its own, since commands can write its caches.
-    pub pull: Option<u64>,
-    pub unconfined: Unconfined,
-}
-
-/// What may happen on a machine that cannot confine commands.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Unconfined {
-    /// The code is the user's own, or ours.
-    Allowed,
-    IfUserAgrees,
-    /// A fork's code, which gets none of the user's grants either.
-    Never,
-}
-
-impl Scope {
-    pub fn local(clone: &UserClone, unconfined: Unconfined) -> Self {
-        Self { repository: clone.root.display().to_string(), pull: None, unconfined }
-    }
-
-    pub fn is_fork(&self) -> bool {
-        self.unconfined == Unconfined::Never
-    }
-}
 
 pub struct Bench {
     pub checkout: Checkout,
@@ -56,13 +27,14 @@ pub struct Bench {
 impl Bench {
     pub fn open(session: &Session, head: &Head, scope: &Scope) -> Result<Self> {
         let setup = &session.setup;
-        let confinement = confinement(session, scope)?;
+        let confinement = scope.confinement(session)?;
         setup.events.debug(format!("confinement: {confinement}"));
         // Without a private root, tools trip over the unreadable settings files of the folders above them.
         let parent = match confinement {
             Confinement::Landlock => process::private_temp_dir()?,
             Confinement::PrivateRoot | Confinement::Off => setup.folders.cache.join("checkouts"),
         };
+        Checkout::prune(&parent);
         let cache = setup.folders.cache.to_string_lossy();
         let folder = parent.join(digest::short_id([&*cache, &scope.repository, &scope.pull.unwrap_or(0).to_string()]));
         let on_wait = || setup.events.stage("Waiting for another prmend to finish with the scratch checkout");
@@ -179,33 +151,4 @@ impl Bench {
 
 fn passes(step: &Step, output: &Output) -> bool {
     output.succeeded() && (!step.fails_on_output || output.stdout.trim().is_empty())
-}
-
-pub fn confinement(session: &Session, scope: &Scope) -> Result<Confinement> {
-    if !session.config.verify.confine && !scope.is_fork() {
-        return session.setup.policy.check_unconfined().map(|()| Confinement::Off);
-    }
-    let setup = &session.setup;
-    Confinement::best_available().or_else(|unavailable| {
-        setup.policy.check_unconfined()?;
-        let cause = &unavailable.cause;
-        let consent = setup.folders.cache.join("unconfined").join(digest::short_id([&scope.repository]));
-        let question = format!("Run the code of {} on this machine, unconfined? ({cause})", scope.repository);
-        let agrees = || {
-            setup.ask.as_ref().is_some_and(|ask| ask(&question, &["yes", "no"]) == "yes")
-                && files::write_atomically(&consent, b"").is_ok()
-        };
-        match scope.unconfined {
-            Unconfined::Never => Err(Error::usage(format!("a fork's code never runs unconfined, and {cause}"))
-                .hint("Run prmend on Linux, or in CI.")),
-            Unconfined::IfUserAgrees if !(consent.exists() || agrees()) => {
-                Err(Error::usage(cause)
-                    .hint("To run the gates unconfined, set verify.confine = false in your own config."))
-            }
-            Unconfined::Allowed | Unconfined::IfUserAgrees => {
-                setup.events.warn(format!("the gates run unconfined: {cause}"));
-                Ok(Confinement::Off)
-            }
-        }
-    })
 }

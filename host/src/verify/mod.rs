@@ -4,15 +4,17 @@ mod bench;
 mod gate;
 mod plan;
 mod repair;
+mod scope;
 mod sift;
 mod trial;
 
 use std::sync::Arc;
 
-pub use bench::{Bench, Scope, Unconfined, confinement};
+pub use bench::Bench;
 pub use gate::{Failure, Gate, Status};
 pub use plan::{Plan, Verifiers};
-pub use sift::{Sifted, sift};
+pub use scope::{Scope, Unconfined};
+pub use sift::sift;
 pub use trial::{Passed, Trial};
 
 use crate::session::Session;

@@ -70,10 +70,10 @@ impl<T: Tester> Sieve<'_, T> {
                 self.sifted.refused.extend(blocked.map(|fix| (fix, Rc::clone(&failure))));
             } else if self.follow_diagnostics(&failure)? {
                 continue;
-            } else if self.tester.knows_head() {
-                self.bisect(self.rest.clone())?;
-            } else {
+            } else if failure.may_be_tolerated && !self.tester.knows_head() {
                 self.tester.test_head()?;
+            } else {
+                self.bisect(self.rest.clone())?;
             }
         }
         Ok(())

@@ -59,9 +59,9 @@ fn good_fixes_cost_one_run() {
 }
 
 #[test]
-fn one_bad_fix_costs_three_runs_when_named_and_eight_otherwise() {
+fn one_bad_fix_costs_three_runs_when_named_seven_when_not_and_eight_when_another_is() {
     for bad in 0..20 {
-        let unnamed = [(vec![], 8)];
+        let unnamed = [(vec![], 7)];
         for (named, most) in (0..20).map(|named| (vec![named], if named == bad { 3 } else { 8 })).chain(unnamed) {
             let (left, runs) = left_out(30, |fixes| fixes.contains(&bad).then(|| named.clone()));
             assert!(left == [bad] && runs <= most, "{bad} named as {named:?}: left {left:?} in {runs} runs");
@@ -89,11 +89,11 @@ fn several_named_fixes_cost_a_run_each() {
 
 #[test]
 fn a_failing_head_blocks_unless_the_round_cures_it() {
-    assert_eq!(left_out(30, |_| Some(vec![])), ((0..20).collect(), 2));
+    assert_eq!(left_out(30, |_| Some(vec![])), ((0..20).collect(), 3));
     assert_eq!(left_out(30, |fixes| (!fixes.contains(&11)).then(Vec::new)), (vec![], 1));
 }
 
 #[test]
 fn when_runs_are_spent_a_tree_that_passed_is_kept() {
-    assert_eq!(left_out(3, |fixes| fixes.contains(&17).then(Vec::new)), ((10..20).collect(), 3));
+    assert_eq!(left_out(3, |fixes| fixes.contains(&17).then(Vec::new)), ((13..20).collect(), 3));
 }
