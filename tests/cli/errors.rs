@@ -45,10 +45,10 @@ fn rate_limit() -> Response {
 
 cases! { the_forge_answers;
     forbidden: "*", error(403, "Resource not accessible by integration"), &["not accessible", "token"];
-    forbidden_for_one_list: "GET pulls/7/reviews", error(403, "Resource not accessible by integration"), &["not accessible"];
+    forbidden_for_the_feedback: "query", error(403, "Resource not accessible by integration"), &["not accessible"];
     forbidden_for_checks: "GET commits/*/check-runs", error(403, "Resource not accessible by integration"), &["checks"];
     a_spent_rate_limit: "*", rate_limit(), &["rate limit"];
-    a_page_that_is_not_json: "GET pulls/7/comments", Response::new(200, "<html>Sign in</html>"), &["pulls/7/comments"];
+    a_page_that_is_not_json: "GET commits/*/statuses", Response::new(200, "<html>Sign in</html>"), &["/statuses"];
     json_that_is_cut_short: "GET pulls/7", Response::new(200, "{\"number\": 7, \"he"), &["pulls/7"];
     a_graphql_error_with_status_200:
         "query", Response::new(200, r#"{"errors": [{"type": "FORBIDDEN", "message": "No access"}]}"#), &["No access"];
@@ -59,7 +59,7 @@ cases! { the_forge_answers;
 fn a_read_that_fails_once_is_tried_again() {
     let project = Project::basket();
     let comment = project.suggest(1..=1, "");
-    project.github.fail("GET pulls/7/comments", 1, error(502, "Bad gateway"));
+    project.github.fail("GET pulls/7", 1, error(502, "Bad gateway"));
     project.github.fail("query", 1, error(429, "Slow down").header("retry-after", "1"));
     project.findings().assert_outcomes(&[(comment, "open")]);
 }

@@ -45,7 +45,7 @@ fn redirect(project: &Project, route: &str, to: String) -> Run {
 }
 
 cases! { is_not_sent_elsewhere;
-    by_a_redirected_read: |project, url| redirect(project, "GET pulls/7/comments", format!("{url}/comments"));
+    by_a_redirected_read: |project, url| redirect(project, "GET pulls/7", format!("{url}/comments"));
     by_a_redirected_query: |project, url| redirect(project, "query", format!("{url}/graphql"));
     by_a_redirected_write: |project, url| redirect(project, "POST issues/7/comments", format!("{url}/comments"));
     by_a_redirected_push: |project, url| {
@@ -53,8 +53,8 @@ cases! { is_not_sent_elsewhere;
     };
     by_a_paging_link: |project, url| {
         let link = format!("<{url}/comments?page=2>; rel=\"next\"");
-        project.github.tamper("GET pulls/7/comments", ALWAYS, move |response| response.header("link", &link));
-        project.fix().exits(3)
+        project.github.tamper("GET commits/*/statuses", ALWAYS, move |response| response.header("link", &link));
+        project.on_pull("status").run().exits(3)
     };
     by_a_clone_url: |project, url| {
         let (ours, theirs) = (project.github.state().clone_url(), format!("{url}/acme/shop.git"));

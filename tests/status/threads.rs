@@ -98,9 +98,7 @@ fn a_review_that_lands_after(route: &str) {
 
 cases! { a_review_that_lands_after;
     the_pull_request_was_read: "GET pulls/7";
-    inline_comments_were_read: "GET pulls/7/comments";
-    reviews_were_read: "GET pulls/7/reviews";
-    threads_were_read: "query";
+    the_feedback_was_read: "query";
     checks_were_read: "GET commits/*/check-runs";
 }
 

@@ -127,6 +127,7 @@ impl<'q> Execution<'_, 'q, '_> {
     fn select(&mut self, object: &Value, set: &SelectionSet<'q>, into: &mut Map<String, Value>) -> Result<(), Fault> {
         for selection in &set.items {
             let (condition, inner) = match selection {
+                Selection::Field(field) if !self.is_included(field)? => continue,
                 Selection::Field(field) => {
                     into.insert(field.alias.unwrap_or(field.name).into(), self.field(object, field)?);
                     continue;
@@ -147,6 +148,11 @@ impl<'q> Execution<'_, 'q, '_> {
             }
         }
         Ok(())
+    }
+
+    fn is_included(&self, field: &ast::Field<'q, &'q str>) -> Result<bool, Fault> {
+        let include = field.directives.iter().find(|directive| directive.name == "include");
+        include.map_or(Ok(true), |include| Ok(self.value(&include.arguments[0].1)? == true))
     }
 
     fn field(&mut self, object: &Value, field: &ast::Field<'q, &'q str>) -> Result<Value, Fault> {

@@ -31,6 +31,10 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
             let permission = (!caller.is_app).then_some(if state.can_write(caller) { "WRITE" } else { "READ" });
             json!({ "__typename": "Repository", "nameWithOwner": REPOSITORY, "viewerPermission": permission })
         }
+        ("Query", "node") => {
+            let (number, id) = find_thread(state, &arguments["id"])?;
+            thread_by_id(state, number, id)
+        }
         ("Repository", "ref") => {
             let rule = json!({ "__typename": "RefUpdateRule", "requiresConversationResolution": state.protection.resolved_threads });
             json!({ "__typename": "Ref", "refUpdateRule": (arguments["qualifiedName"] == "refs/heads/main").then_some(rule) })
@@ -100,9 +104,17 @@ fn pull(state: &State, pull: &Pull) -> Value {
         "mergeable": match merge_state { "unknown" => "UNKNOWN", "dirty" => "CONFLICTING", _ => "MERGEABLE" },
         "mergeStateStatus": merge_state.to_uppercase(), "reviewDecision": state.review_decision(pull),
         "comments": connection(pull.conversation.iter().map(said)),
+        "reactions": connection(pull.reactions.iter().map(reaction)),
         "reviews": connection(pull.reviews.iter().map(|each| review(state, pull, each))),
         "reviewThreads": connection(pull.threads.iter().map(|each| thread(state, pull, each))),
     })
+}
+
+/// The schema types its author as a user, so an app is given as one.
+fn reaction(Comment { author, body, created_at, .. }: &Comment) -> Value {
+    let content = body.replace("+1", "thumbs_up").replace("-1", "thumbs_down").to_uppercase();
+    let user = actor(Account::user(author.login), author.login);
+    json!({ "__typename": "Reaction", "user": user, "content": content, "createdAt": created_at })
 }
 
 /// What all kinds of comment have. `rest` is the same comment as REST gives it.
@@ -130,7 +142,9 @@ fn thread(state: &State, pull: &Pull, thread: &Thread) -> Value {
         "originalLine": first["original_line"], "originalStartLine": first["original_start_line"],
     });
     let comments = thread.comments.iter().zip(&rest).map(|(comment, rest)| {
+        let review = rest["pull_request_review_id"].as_u64();
         let own = json!({
+            "pullRequestReview": review.map(|id| json!({ "__typename": "PullRequestReview", "fullDatabaseId": id.to_string() })),
             "state": "SUBMITTED", "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
             "commit": commit(&rest["commit_id"]), "originalCommit": commit(&rest["original_commit_id"]),
         });
@@ -138,6 +152,7 @@ fn thread(state: &State, pull: &Pull, thread: &Thread) -> Value {
     });
     let own = json!({
         "__typename": "PullRequestReviewThread", "id": format!("PRRT_{}", thread.id()), "diffSide": "RIGHT",
+        "startDiffSide": first["start_side"],
         "isOutdated": first["line"].is_null(), "isResolved": thread.resolved_by.is_some(),
         // The schema types this as a user, so an app is given as one.
         "resolvedBy": thread.resolved_by.map(|account| actor(Account::user(account.login), account.login)),

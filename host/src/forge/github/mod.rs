@@ -2,6 +2,7 @@
 
 mod app;
 mod checks;
+mod feedback;
 mod find;
 mod locate;
 mod merge;
@@ -10,10 +11,8 @@ mod pulls;
 mod pulse;
 mod rules;
 mod server;
-mod snapshot;
 #[cfg(test)]
 mod tests;
-mod threads;
 mod token;
 mod write;
 
@@ -27,12 +26,14 @@ use ureq::http::Method;
 use url::Url;
 
 use self::checks::OwnJob;
+use self::feedback::Feedback;
+use self::pull::RestPull;
 use self::server::Server;
 use super::client::{Client, FaultKind, Tolerate};
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
-use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
+use crate::{Result, parallel};
 
 const BODY_LIMIT: usize = 65_536;
 
@@ -55,7 +56,8 @@ pub fn graphql_documents() -> Vec<String> {
     vec![
         merge::QUEUE.into(),
         merge::ENQUEUE.into(),
-        threads::QUERY.into(),
+        feedback::LISTS.into(),
+        feedback::REPLIES.into(),
         rules::QUERY.into(),
         write::REPLY.document(2),
         write::RESOLVE.document(2),
@@ -86,7 +88,9 @@ impl Forge for GitHub {
     }
 
     fn snapshot(&self, number: u64) -> Result<Snapshot> {
-        snapshot::read(self, number)
+        let (pull, feedback) = parallel::both(|| RestPull::read(self, number), || feedback::read(self, number));
+        let (pull, Feedback { viewer, approval, comments, reactions, .. }) = (pull?, feedback?);
+        Ok(Snapshot { pull: pull.into_pull(approval), comments, reactions, viewer })
     }
 
     fn checks(&self, commit: &str) -> Result<Vec<Check>> {

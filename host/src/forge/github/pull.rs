@@ -2,7 +2,10 @@
 
 use serde::Deserialize;
 
+use super::GitHub;
 use crate::feedback::github::{Actor, account};
+use crate::forge::Forge;
+use crate::forge::client::Fault;
 use crate::model::{Approval, Branch, Mergeability, Pull, PullState, Repository};
 
 #[derive(Deserialize)]
@@ -45,6 +48,11 @@ pub struct RestRepository {
 }
 
 impl RestPull {
+    pub fn read(github: &GitHub, number: u64) -> Result<Self, Fault> {
+        let missing = || format!("pull request #{number} was not found in {}", github.id());
+        github.client.get(&github.url(&["pulls", &number.to_string()])).map_err(|fault| fault.if_not_found(missing))
+    }
+
     pub fn into_pull(self, approval: Approval) -> Pull {
         let mergeability = self.mergeability();
         let (head, base) = (Branch::from(self.head), Branch::from(self.base));

@@ -14,7 +14,7 @@ const LISTS: [(&str, &str); 3] = [("pulls", "reviews"), ("issues", "comments"), 
 
 pub fn take(github: &GitHub, number: u64) -> Result<Pulse> {
     let id = &number.to_string();
-    let pull = github.client.get::<RestPull>(&github.url(&["pulls", id]))?.into_pull(Approval::NotRequired);
+    let pull = RestPull::read(github, number)?.into_pull(Approval::NotRequired);
     let lists =
         || parallel::try_map(&LISTS, |(under, what)| github.client.list::<Value>(github.url(&[under, id, what])));
     let (lists, checks) = parallel::both(lists, || checks::read(github, &pull.head.commit));

@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::*;
 use crate::error::ErrorKind;
-use crate::forge::stub_server::{canned, page_of};
+use crate::forge::stub_server::canned;
 use crate::forge::{Forge, Reply};
 use crate::model::*;
 
@@ -13,79 +13,113 @@ fn rest_pull() -> Value {
         "labels": [{"name": "bug"}], "head": rest_branch("fork", "topic"), "base": rest_branch("team", "main")})
 }
 
-fn comments(count: usize) -> Vec<Value> {
-    let user = json!({"login": "Acme", "type": "Bot"});
-    (0..count).map(|n| json!({"id": FIRST_ID + n, "user": user, "body": "a\r\nb", "path": "a.rs", "line": 1})).collect()
+fn list(nodes: impl IntoIterator<Item = Value>) -> Value {
+    let nodes = Vec::from_iter(nodes);
+    json!({"totalCount": nodes.len(), "pageInfo": {"hasMore": false}, "nodes": nodes})
 }
 
-/// A page of `count` threads, of which all but the last are resolved.
-fn threads(seen: &Seen, count: usize, reviews: usize) -> Canned {
-    let variables = &seen.json["variables"];
-    let cursor = |name: &str| variables[name].as_str().map(|cursor| cursor.parse::<usize>().unwrap());
-    let (start, end) = if variables["first"] == 100 {
-        cursor("after").map_or((0, count.min(100)), |after| (after, count.min(after + 100)))
-    } else {
-        let end = cursor("before").unwrap_or(count);
-        (end.saturating_sub(100), end)
-    };
-    let node = |n: usize| {
-        json!({"id": format!("T{n}"), "isResolved": n + 1 < count, "resolvedBy": null,
-            "comments": {"nodes": [{"fullDatabaseId": (FIRST_ID + n).to_string(), "state": "SUBMITTED"}]}})
-    };
-    let page = json!({"totalCount": count, "nodes": (start..end).map(node).collect::<Value>(), "pageInfo": {
-        "hasNextPage": end < count, "endCursor": end.to_string(), "hasPreviousPage": start > 0, "startCursor": start.to_string()}});
-    let pull = json!({"reviewDecision": "REVIEW_REQUIRED", "reviews": {"totalCount": reviews}, "reviewThreads": page});
-    canned(
-        200,
-        json!({"data": {"viewer": {"login": "fixer[bot]", "__typename": "User"}, "repository": {"pullRequest": pull}}}),
-    )
+fn inline(n: usize) -> Value {
+    let author = json!({"login": "Acme", "__typename": "Bot"});
+    json!({"fullDatabaseId": (FIRST_ID + n).to_string(), "author": author, "body": "a\r\nb", "path": "a.rs", "line": 1})
 }
 
-fn with_threads(count: usize, path: &str, seen: &Seen) -> Canned {
-    match path {
-        "/graphql" => threads(seen, count, 0),
-        "pulls/7" => canned(200, rest_pull()),
-        "pulls/7/comments" => page_of(seen, &comments(count)),
-        _ => canned(200, "[]"),
+fn thread(n: usize) -> Value {
+    json!({"id": format!("T{n}"), "isResolved": n.is_multiple_of(2), "diffSide": "RIGHT", "comments": list([inline(n)])})
+}
+
+/// The pages that a query asks for, of `lists` by name. Any other list is empty.
+fn pages(seen: &Seen, lists: &Value) -> Canned {
+    let (variables, mut pull) = (&seen.json["variables"], json!({"reviewDecision": "REVIEW_REQUIRED"}));
+    let size = variables["size"].as_u64().unwrap() as usize;
+    for name in ["reviews", "conversation", "reactions", "threads", "lastThreads"] {
+        let all = lists[name.replace("lastT", "t")].as_array().map_or(&[][..], Vec::as_slice);
+        let cursor = variables[format!("{name}Cursor")].as_str().map(|cursor| cursor.parse::<usize>().unwrap());
+        let (start, end, next) = if name == "lastThreads" {
+            let end = cursor.unwrap_or(all.len());
+            (end.saturating_sub(size), end, end.saturating_sub(size))
+        } else {
+            let end = all.len().min(cursor.unwrap_or(0) + size);
+            (cursor.unwrap_or(0), end, end)
+        };
+        if variables[name] == true {
+            let next = json!({"hasMore": 0 < next && next < all.len(), "cursor": next.to_string()});
+            pull[name] = json!({"totalCount": all.len(), "pageInfo": next, "nodes": all[start..end]});
+        }
+    }
+    let viewer = json!({"login": "fixer[bot]", "__typename": "User"});
+    canned(200, json!({"data": {"viewer": viewer, "repository": {"pullRequest": pull}}}))
+}
+
+fn threads(count: usize) -> Value {
+    json!({"threads": Value::from_iter((0..count).map(thread))})
+}
+
+/// A pull request whose GraphQL is answered by `graphql`.
+fn serve_pull(graphql: impl Fn(&Seen) -> Canned + Send + Sync + 'static) -> (Stub, GitHub) {
+    serve(&[], move |path, seen| if path == "/graphql" { graphql(seen) } else { canned(200, rest_pull()) })
+}
+
+#[track_caller]
+fn assert_reads_threads(github: &GitHub, count: usize) {
+    let read = github.snapshot(7).unwrap().comments.into_iter().filter_map(|comment| comment.thread);
+    let thread = |n: usize| Thread { id: format!("T{n}"), resolved: n.is_multiple_of(2), resolved_by: None };
+    assert!(read.eq((0..count).map(thread)), "{count}");
+}
+
+#[test]
+fn reads_each_thread_once_and_in_order_from_both_ends() {
+    for (count, queries) in [(0, 1), (100, 1), (101, 2), (250, 2), (300, 2), (301, 3), (1000, 6)] {
+        let lists = threads(count);
+        let (stub, github) = serve_pull(move |seen| pages(seen, &lists));
+        assert_reads_threads(&github, count);
+        assert_eq!(stub.seen().len(), 1 + queries, "{count}");
     }
 }
 
 #[test]
-fn joins_every_thread_to_its_comment_in_few_requests() {
-    for (count, requests) in [(0, 6), (100, 6), (101, 8), (250, 10), (1000, 24)] {
-        let (stub, github) = serve(&[], move |path, seen| with_threads(count, path, seen));
-        let snapshot = github.snapshot(7).unwrap();
-        let threads = snapshot.comments.iter().map(|comment| comment.thread.clone().unwrap());
-        let expected = (0..count).map(|n| Thread { id: format!("T{n}"), resolved: n + 1 < count, resolved_by: None });
-        assert!(threads.eq(expected), "{count}");
-        assert_eq!(stub.seen().len(), requests, "{count}");
-    }
+fn a_query_that_is_too_much_for_github_is_asked_in_smaller_pages() {
+    let (_stub, github) = serve_pull(|seen| match seen.json["variables"]["size"].as_u64() {
+        Some(100) if seen.json["variables"]["lastThreads"] == true => {
+            canned(200, json!({"errors": [{"type": "RESOURCE_LIMITS_EXCEEDED", "message": "Too much"}]}))
+        }
+        _ => pages(seen, &threads(250)),
+    });
+    assert_reads_threads(&github, 250);
 }
 
 #[test]
 fn translates_the_pull_request_and_leaves_drafts_out() {
-    let (_stub, github) = serve(&[], |path, seen| match path {
-        "/graphql" => threads(seen, 1, 2),
-        "pulls/7/reviews" => canned(200, json!([{"id": 1, "state": "APPROVED"}, {"id": 2, "state": "PENDING"}])),
-        "pulls/7/comments" => {
-            let others = [json!({"id": 3, "pull_request_review_id": 2}), json!({"id": 4, "in_reply_to_id": FIRST_ID})];
-            page_of(seen, &[&comments(2)[..], &others].concat())
-        }
-        "issues/7/comments" => canned(200, json!([{"id": 1, "body": "hello"}])),
-        "issues/7/reactions" => {
-            canned(200, json!([{"content": "eyes", "user": {"login": "acme[bot]", "type": "User"}}]))
-        }
-        _ => canned(200, rest_pull()),
+    let (mut answered, mut unsent, mut draft) = (thread(0), thread(3), inline(2));
+    draft["state"] = "PENDING".into();
+    (answered["comments"], unsent["comments"]) = (list([inline(0), inline(1), draft.clone()]), list([draft]));
+    let lists = json!({
+        "threads": [answered, unsent],
+        "reviews": [{"fullDatabaseId": "1", "state": "APPROVED"}, {"fullDatabaseId": "2", "state": "PENDING"}],
+        "conversation": [{"fullDatabaseId": "1", "body": "hello"}],
+        "reactions": [{"content": "THUMBS_UP", "user": {"login": "acme[bot]", "__typename": "User"}}],
     });
+    let (_stub, github) = serve_pull(move |seen| pages(seen, &lists));
     let Snapshot { pull, comments, reactions, viewer } = github.snapshot(7).unwrap();
     let kinds: Vec<_> = comments.iter().map(|comment| (comment.kind.name(), comment.thread.is_some())).collect();
-    assert_eq!(
-        kinds,
-        [("inline", true), ("inline", false), ("reply", false), ("review", false), ("conversation", false)]
-    );
+    assert_eq!(kinds, [("inline", true), ("reply", false), ("review", false), ("conversation", false)]);
     assert_eq!((&*comments[0].author.login, &*comments[0].body), ("Acme[bot]", "a\nb"));
-    assert_eq!((viewer.kind, reactions[0].author.kind), (AccountKind::App, AccountKind::App));
+    assert_eq!(comments[1].parent.as_ref(), Some(&comments[0].id));
+    assert_eq!(
+        (viewer.kind, reactions[0].author.kind, &*reactions[0].content),
+        (AccountKind::App, AccountKind::App, "+1")
+    );
     assert_eq!((pull.from_fork, pull.approval, pull.labels), (true, Approval::Missing, vec!["bug".to_owned()]));
+}
+
+#[test]
+fn a_thread_gives_the_side_and_the_head_never_stands_in_for_a_commit_that_is_gone() {
+    let (mut thread, mut first) = (thread(0), inline(0));
+    (first["originalLine"], first["currentCommit"]) = (1.into(), json!({"oid": "abc"}));
+    (thread["startDiffSide"], thread["comments"]) = ("LEFT".into(), list([first]));
+    let (_stub, github) = serve_pull(move |seen| pages(seen, &json!({"threads": [thread]})));
+    let Comment { commit, anchor, .. } = github.snapshot(7).unwrap().comments.remove(0);
+    let Anchor { current_commit, on_old_side, .. } = anchor.unwrap();
+    assert_eq!((commit, current_commit.as_deref(), on_old_side), (None, Some("abc"), true));
 }
 
 #[test]
@@ -107,21 +141,15 @@ fn only_a_known_word_makes_a_pull_request_mergeable() {
 }
 
 #[test]
-fn a_review_that_lands_between_the_requests_is_read_whole() {
-    for graphql_saw_it in [false, true] {
-        let (rest_reads, graphql_reads) = (AtomicUsize::new(0), AtomicUsize::new(graphql_saw_it.into()));
-        let landed = |reads: &AtomicUsize| reads.fetch_add(1, Ordering::SeqCst).min(1);
-        let (_stub, github) = serve(&[], move |path, seen| match path {
-            "pulls/7/reviews" => canned(200, json!([{"id": 1, "state": "COMMENTED"}])),
-            "pulls/7/comments" => page_of(seen, &comments(landed(&rest_reads))),
-            "/graphql" => {
-                let count = landed(&graphql_reads);
-                threads(seen, count, count)
-            }
-            _ => with_threads(0, path, seen),
-        });
-        assert!(github.snapshot(7).unwrap().comments[0].thread.is_some());
-    }
+fn a_review_that_lands_between_two_pages_is_read_whole() {
+    let queries = AtomicUsize::new(0);
+    let (_stub, github) = serve_pull(move |seen| {
+        let landed = queries.fetch_add(1, Ordering::SeqCst).min(1);
+        let mut lists = threads(landed);
+        lists["reviews"] = (0..101 + landed).map(|n| json!({"fullDatabaseId": n.to_string()})).collect();
+        pages(seen, &lists)
+    });
+    assert_reads_threads(&github, 1);
 }
 
 #[test]
@@ -133,7 +161,7 @@ fn an_unknown_pull_request_is_named() {
 
 #[test]
 fn answers_twenty_threads_in_a_request_with_text_only_in_variables() {
-    let (stub, github) = serve(&[], |path, seen| match seen.json["query"].as_str() {
+    let (stub, github) = serve(&[], |_, seen| match seen.json["query"].as_str() {
         Some(document) if document.starts_with("mutation") => {
             graphql_parser::parse_query::<&str>(document).unwrap();
             let state = if seen.json["variables"]["body0"] == "draft" { "PENDING" } else { "SUBMITTED" };
@@ -141,7 +169,8 @@ fn answers_twenty_threads_in_a_request_with_text_only_in_variables() {
             let results = (0..document.matches("(input:").count()).map(|call| (format!("call{call}"), result.clone()));
             canned(200, json!({"data": results.collect::<Value>()}))
         }
-        _ => with_threads(0, path, seen),
+        Some(_) => pages(seen, &threads(0)),
+        None => canned(200, rest_pull()),
     });
     let pull = github.snapshot(7).unwrap().pull;
     let ids: Vec<_> = (0..21).map(|n| format!("T{n}")).collect();
@@ -152,7 +181,7 @@ fn answers_twenty_threads_in_a_request_with_text_only_in_variables() {
     github.post_comment(&pull, "new").unwrap();
     github.edit_comment(&pull, "9", "edited").unwrap();
 
-    let sent = stub.seen().split_off(6);
+    let sent = stub.seen().split_off(2);
     assert_eq!(sent.len(), 5);
     assert_eq!(sent[1].json["variables"], json!({"pullRequestReviewThreadId0": "T20", "body0": "\"}) T20"}));
     assert_eq!(sent[2].json["variables"]["threadId19"], "T19");

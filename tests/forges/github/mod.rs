@@ -1,4 +1,6 @@
-//! The contract on the GitHub double.
+//! The contract on the GitHub double, and what is particular to GitHub.
+
+mod requests;
 
 use std::ops::RangeInclusive;
 use std::path::Path;

@@ -1,0 +1,76 @@
+//! A review thread and its comments.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::list::{List, MAX_PAGES};
+use crate::feedback::github::{Actor, Node, account};
+use crate::forge::client::Fault;
+use crate::forge::github::GitHub;
+use crate::model::{Comment, CommentKind, Thread};
+
+pub const REPLIES: &str = concat!(include_str!("replies.graphql"), include_str!("fragments.graphql"));
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ThreadNode {
+    id: String,
+    is_resolved: bool,
+    resolved_by: Option<Actor>,
+    diff_side: String,
+    start_diff_side: Option<String>,
+    comments: List<Inline>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Inline {
+    /// Kept from `node`, where it would stand in for a reviewed commit that is gone, and pass for a review of the head.
+    current_commit: Option<Commit>,
+    #[serde(flatten)]
+    node: Node,
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    oid: String,
+}
+
+impl ThreadNode {
+    /// Its opening comment and the replies, less drafts.
+    pub fn into_comments(mut self, github: &GitHub) -> Result<Vec<Comment>, Fault> {
+        self.read_remaining_replies(github)?;
+        let mut said = self.comments.into_items();
+        let Some(Inline { current_commit, node }) = said.next() else { return Ok(Vec::new()) };
+        let Some(mut first) = node.into_comment(CommentKind::Inline) else { return Ok(Vec::new()) };
+        if let Some(anchor) = &mut first.anchor {
+            anchor.current_commit = current_commit.map(|commit| commit.oid);
+            anchor.on_old_side = self.diff_side == "LEFT" || self.start_diff_side.as_deref() == Some("LEFT");
+        }
+        let resolved_by = self.resolved_by.map(|actor| account(Some(actor)));
+        first.thread = Some(Thread { id: self.id, resolved: self.is_resolved, resolved_by });
+
+        let parent = Some(first.id.clone());
+        let replies = said.filter_map(|reply| reply.node.into_comment(CommentKind::Reply));
+        Ok([first].into_iter().chain(replies.map(|reply| Comment { parent: parent.clone(), ..reply })).collect())
+    }
+
+    fn read_remaining_replies(&mut self, GitHub { client, server, .. }: &GitHub) -> Result<(), Fault> {
+        #[derive(Deserialize)]
+        struct Data {
+            node: Rest,
+        }
+        #[derive(Deserialize)]
+        struct Rest {
+            comments: List<Inline>,
+        }
+        for _ in 0..MAX_PAGES {
+            if !self.comments.next.has_more {
+                return Ok(());
+            }
+            let variables = json!({"thread": self.id, "cursor": self.comments.next.cursor});
+            self.comments.add(Some(client.query::<Data>(&server.graphql, REPLIES, &variables)?.node.comments));
+        }
+        Err(client.unexpected(&server.graphql, "lists replies without end"))
+    }
+}
