@@ -35,18 +35,14 @@ impl Blob {
 
 /// `url_of` gives a URL under the repository.
 pub fn read(client: &Client, url_of: impl Fn(&[&str]) -> Url, path: &str) -> Result<Option<Vec<u8>>> {
-    let not_a_file = || {
-        Error::usage(format!("{path} is not a file of the default branch"))
-            .hint("Name a plain file, by its path from the top of the repository")
-    };
     if path.split('/').any(|part| part == "..") {
-        return Err(not_a_file());
+        return Err(not_a_file(path));
     }
     let url = url_of(&["contents", path]);
     let (sha, blob) = match client.get(&url).tolerate(&[FaultKind::NotFound])? {
         None => return Ok(None),
         Some(Entry::Single { kind, sha, blob }) if kind == "file" => (sha, blob),
-        Some(_) => return Err(not_a_file()),
+        Some(_) => return Err(not_a_file(path)),
     };
     let encoded = match blob.into_base64() {
         // Above 1 MB the contents API leaves the content out.
@@ -55,4 +51,9 @@ pub fn read(client: &Client, url_of: impl Fn(&[&str]) -> Url, path: &str) -> Res
     };
     let bytes = encoded.and_then(|encoded| BASE64_STANDARD.decode(encoded.replace('\n', "")).ok());
     Ok(Some(bytes.ok_or_else(|| client.unexpected(&url, "sent a file that is not in base64"))?))
+}
+
+pub fn not_a_file(path: &str) -> Error {
+    Error::usage(format!("{path} is not a file of the default branch"))
+        .hint("Name a plain file, by its path from the top of the repository")
 }

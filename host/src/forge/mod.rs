@@ -9,6 +9,7 @@ mod contents;
 mod gitea;
 mod github;
 mod gitlab;
+mod memo;
 mod remote;
 mod reviewers;
 mod site;

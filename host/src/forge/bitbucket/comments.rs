@@ -125,20 +125,17 @@ impl RawComment {
 
     fn translate(&self, first: Option<&u64>, basis: Option<&Basis>) -> Comment {
         let inline = self.inline.as_ref().filter(|_| first.is_none());
+        let kind = match (first, inline) {
+            (Some(_), _) => CommentKind::Reply,
+            (_, Some(_)) => CommentKind::Inline,
+            _ => CommentKind::Conversation,
+        };
         Comment {
-            id: self.id.to_string(),
-            kind: match (first, inline) {
-                (Some(_), _) => CommentKind::Reply,
-                (_, Some(_)) => CommentKind::Inline,
-                _ => CommentKind::Conversation,
-            },
-            author: self.author(),
             body: markers::read(self.text()).0,
             url: self.links.html.as_ref().map(|link| link.href.clone()),
             created_at: Some(self.created_on),
             updated_at: Some(self.updated_on),
             commit: if let Some(Basis::Commit(commit)) = basis { Some(commit.clone()) } else { None },
-            verdict: None,
             parent: first.map(u64::to_string),
             anchor: inline.map(|inline| inline.anchor(basis)),
             thread: inline.map(|_| Thread {
@@ -146,6 +143,7 @@ impl RawComment {
                 resolved: self.resolution.is_some(),
                 resolved_by: self.resolution.as_ref().map(|resolution| account(resolution.user.as_ref())),
             }),
+            ..Comment::blank(self.id.to_string(), kind, self.author())
         }
     }
 }

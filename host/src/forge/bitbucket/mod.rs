@@ -5,7 +5,6 @@ mod checks;
 mod comments;
 mod history;
 mod markers;
-mod memo;
 mod merge;
 mod open;
 mod pull;
@@ -24,10 +23,10 @@ use serde_json::json;
 use url::Url;
 
 use self::checks::OwnStep;
-use self::memo::Memo;
 use self::repository::Settings;
 use self::timeline::Push;
-use super::client::{Client, Fault, FaultKind};
+use super::client::{Client, Fault, UNAVAILABLE};
+use super::memo::Memo;
 use super::site::{self, Site};
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply};
 use crate::Result;
@@ -36,9 +35,6 @@ use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 
 /// Bitbucket states no limit. This is GitHub's, less room for the longer form that markers take here.
 const BODY_LIMIT: usize = 60_000;
-
-/// What an endpoint answers when the token's scopes or role rule it out.
-const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
 
 /// The largest page of most lists. Those of pull requests and of activity refuse more than half of it.
 const PAGE: usize = 100;

@@ -3,13 +3,13 @@
 use secrecy::SecretString;
 
 use super::checks::OwnStep;
-use super::memo::Memo;
 use super::{Bitbucket, PAGE};
 use crate::config::ForgeKind;
 use crate::environment::Environment;
 use crate::forge::Forge;
 use crate::forge::client::{Advice, Client, Dialect};
 use crate::forge::connect::{Adapter, Surroundings, pull_number};
+use crate::forge::memo::Memo;
 use crate::forge::site::{self, Habitat, Job, Site};
 use crate::{Error, Result};
 

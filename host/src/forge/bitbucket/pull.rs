@@ -138,18 +138,10 @@ impl RawPull {
             };
             let author = account(participant.user.as_ref());
             Some(Comment {
-                id: format!("verdict-{}", author.login),
-                kind: CommentKind::Review,
-                author,
-                body: String::new(),
-                url: None,
                 created_at: participant.participated_on,
                 updated_at: participant.participated_on,
-                commit: None,
                 verdict: Some(verdict),
-                parent: None,
-                anchor: None,
-                thread: None,
+                ..Comment::blank(format!("verdict-{}", author.login), CommentKind::Review, author)
             })
         })
     }

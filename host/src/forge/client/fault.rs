@@ -36,6 +36,9 @@ pub enum FaultKind {
     Other,
 }
 
+/// What an endpoint answers when the token, the plan or the server's version rules it out.
+pub const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
+
 /// The next step after each refusal, in one forge's own terms.
 pub struct Advice {
     pub unauthorized: String,

@@ -10,16 +10,17 @@ mod paging;
 mod tests;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub use fault::{Advice, Fault, FaultKind, Tolerate};
+pub use fault::{Advice, Fault, FaultKind, Tolerate, UNAVAILABLE};
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{HeaderMap, Method, Request, StatusCode, header};
 use url::Url;
 
+use super::memo::lock;
 use crate::audit::{self, Effect};
 use crate::digest;
 use crate::secrets::Secrets;
@@ -141,21 +142,20 @@ impl Client {
     }
 
     pub fn quota(&self) -> Option<(u64, jiff::Timestamp)> {
-        *self.quota.lock().unwrap_or_else(PoisonError::into_inner)
+        *lock(&self.quota)
     }
 
     /// An answer that the cache supplied keeps the status 304.
     fn read(&self, url: &Url) -> Result<Answer, Fault> {
-        let cache = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
-        let cached = cache().get(url).cloned();
+        let cached = lock(&self.cache).get(url).cloned();
         let etag = cached.as_ref().and_then(|cached| cached.header("etag"));
         let answer = self.retrying(|| self.send(&Method::GET, url, None, etag))?;
-        *self.quota.lock().unwrap_or_else(PoisonError::into_inner) = answer.quota();
+        *lock(&self.quota) = answer.quota();
         match cached {
             Some(cached) if answer.status == StatusCode::NOT_MODIFIED => Ok(Answer { status: answer.status, ..cached }),
             _ => {
                 if answer.header("etag").is_some() {
-                    cache().insert(url.clone(), answer.clone());
+                    lock(&self.cache).insert(url.clone(), answer.clone());
                 }
                 Ok(answer)
             }

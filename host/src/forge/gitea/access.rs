@@ -1,8 +1,5 @@
 //! Accounts, and which of them may push.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
-
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -32,20 +29,9 @@ pub fn account(user: Option<&User>) -> Account {
     Account { login: user.map_or("Ghost", |user| &user.login).into(), kind }
 }
 
-/// What is known of each login.
-#[derive(Default)]
-pub struct Writers(Mutex<HashMap<String, Option<bool>>>);
-
-impl Writers {
-    pub fn ask(&self, gitea: &Gitea, login: &str) -> Result<Option<bool>> {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(&answer) = known().get(login) {
-            return Ok(answer);
-        }
-        let answer = by_permission(gitea, login)?.map_or_else(|| by_assignees(gitea, login), |told| Ok(Some(told)))?;
-        known().insert(login.into(), answer);
-        Ok(answer)
-    }
+pub fn can_write(gitea: &Gitea, login: &str) -> Result<Option<bool>> {
+    let ask = || by_permission(gitea, login)?.map_or_else(|| by_assignees(gitea, login), |told| Ok(Some(told)));
+    gitea.writers.get_or_ask(login.to_lowercase(), ask)
 }
 
 /// Only the repository's administrators may ask this about others.

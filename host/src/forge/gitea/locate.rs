@@ -1,14 +1,12 @@
 //! Recognises Gitea and Forgejo, and signs in.
 
-use std::sync::OnceLock;
-
 use super::Gitea;
-use super::access::Writers;
 use super::checks::OwnJob;
 use crate::config::ForgeKind;
 use crate::environment::Environment;
 use crate::forge::client::{Advice, Client, Dialect};
 use crate::forge::connect::{Adapter, Surroundings, pull_number};
+use crate::forge::memo::Memo;
 use crate::forge::site::{self, Habitat, Job, Site};
 use crate::forge::{Forge, actions};
 use crate::{Error, Result};
@@ -46,8 +44,8 @@ fn open(site: &Site, Surroundings { env, secrets, .. }: Surroundings) -> Result<
         site: site.clone(),
         git_authorization: site::basic(GIT_USER, token, secrets),
         own_job: OwnJob::of(env),
-        writers: Writers::default(),
-        is_forgejo: OnceLock::new(),
+        writers: Memo::default(),
+        is_forgejo: Memo::default(),
     }))
 }
 

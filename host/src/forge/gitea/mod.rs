@@ -14,18 +14,16 @@ mod tests;
 mod threads;
 mod write;
 
-use std::sync::OnceLock;
-
 use secrecy::SecretString;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use ureq::http::Method;
 use url::Url;
 
-use self::access::Writers;
 use self::checks::OwnJob;
 pub use self::locate::ADAPTER;
-use super::client::{Client, Fault, FaultKind};
+use super::client::{Client, Fault, UNAVAILABLE};
+use super::memo::Memo;
 use super::site::{self, Site};
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
 use crate::Result;
@@ -35,16 +33,14 @@ use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 /// Gitea sets none. Much more than this makes a page that nobody can read.
 const BODY_LIMIT: usize = 65_536;
 
-/// What an endpoint answers when the token or the server's version rules it out.
-const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
-
 pub struct Gitea {
     client: Client,
     site: Site,
     git_authorization: SecretString,
     own_job: Option<OwnJob>,
-    writers: Writers,
-    is_forgejo: OnceLock<bool>,
+    /// What [`Forge::can_write`] said of each login.
+    writers: Memo<String, Option<bool>>,
+    is_forgejo: Memo<(), bool>,
 }
 
 impl Gitea {
@@ -64,12 +60,11 @@ impl Gitea {
     }
 
     fn is_forgejo(&self) -> Result<bool, Fault> {
-        if let Some(&known) = self.is_forgejo.get() {
-            return Ok(known);
-        }
-        // Forgejo's version also names the Gitea that it is compatible with: `15.0.1+gitea-1.22.0`.
-        let about: Value = self.client.get(&self.client.url(["version"]))?;
-        Ok(*self.is_forgejo.get_or_init(|| about["version"].as_str().is_some_and(|text| text.contains("gitea-"))))
+        self.is_forgejo.get_or_ask((), || {
+            // Forgejo's version also names the Gitea that it is compatible with: `15.0.1+gitea-1.22.0`.
+            let about: Value = self.client.get(&self.client.url(["version"]))?;
+            Ok(about["version"].as_str().is_some_and(|text| text.contains("gitea-")))
+        })
     }
 }
 
@@ -95,7 +90,7 @@ impl Forge for Gitea {
     }
 
     fn can_write(&self, account: &Account) -> Result<Option<bool>> {
-        self.writers.ask(self, &account.login)
+        access::can_write(self, &account.login)
     }
 
     fn reply(&self, pull: &Pull, replies: &[Reply]) -> Result<()> {

@@ -141,18 +141,11 @@ impl Review {
 impl Note {
     pub fn to_comment(&self, kind: CommentKind) -> Comment {
         Comment {
-            id: self.id.to_string(),
-            kind,
-            author: account(self.user.as_ref()),
             body: with_lf(self.body.clone()),
             url: (!self.html_url.is_empty()).then(|| self.html_url.clone()),
             created_at: self.created_at,
             updated_at: self.updated_at,
-            commit: None,
-            verdict: None,
-            parent: None,
-            anchor: None,
-            thread: None,
+            ..Comment::blank(self.id.to_string(), kind, account(self.user.as_ref()))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Signs in as a GitHub App: its key signs a JWT, which buys a token for one repository and one hour.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jiff::{SignedDuration, Timestamp};
@@ -17,6 +17,7 @@ use super::locate::dialect;
 use super::token::Token;
 use crate::config::ForgeConfig;
 use crate::forge::client::{Client, Fault};
+use crate::forge::memo::lock;
 use crate::secrets::Secrets;
 use crate::{Error, Result, files};
 
@@ -99,15 +100,11 @@ impl Installation {
 
     /// If renewing fails, the last token may still work, and git says so if it does not.
     pub fn for_git(&self) -> Option<SecretString> {
-        self.token().ok().or_else(|| Some(self.held().as_ref()?.0.clone())).map(|token| token.for_git)
-    }
-
-    fn held(&self) -> MutexGuard<'_, Option<(Token, Timestamp)>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        self.token().ok().or_else(|| Some(lock(&self.held).as_ref()?.0.clone())).map(|token| token.for_git)
     }
 
     fn token(&self) -> Result<Token, Fault> {
-        let mut held = self.held();
+        let mut held = lock(&self.held);
         match &*held {
             Some((token, ends)) if ends.duration_since(Timestamp::now()) > MARGIN => Ok(token.clone()),
             _ => Ok(held.insert(self.sign_in().map_err(Fault::of_signing_in)?).0.clone()),

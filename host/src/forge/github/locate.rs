@@ -1,6 +1,6 @@
 //! Decides which repository on which server is meant, and whether that server may have a token.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::GitHub;
 use super::app::{App, Installation};
@@ -9,6 +9,7 @@ use super::server::{PUBLIC_HOST, Server};
 use super::token::Token;
 use crate::forge::client::{Advice, Client, Dialect};
 use crate::forge::connect::Surroundings;
+use crate::forge::memo::Memo;
 use crate::forge::remote::Address;
 use crate::forge::site::{self, no_repository};
 use crate::forge::{CloneInfo, Remote};
@@ -69,7 +70,7 @@ impl GitHub {
             name: name.into(),
             git_authorization,
             own_job: OwnJob::of(around.env),
-            writers: Mutex::default(),
+            writers: Memo::default(),
         })
     }
 }

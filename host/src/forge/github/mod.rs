@@ -16,9 +16,6 @@ mod tests;
 mod token;
 mod write;
 
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
-
 use secrecy::SecretString;
 use serde::Deserialize;
 use serde_json::json;
@@ -29,16 +26,14 @@ use self::checks::OwnJob;
 use self::feedback::Feedback;
 use self::pull::RestPull;
 use self::server::Server;
-use super::client::{Client, FaultKind, Tolerate};
+use super::client::{Client, FaultKind, Tolerate, UNAVAILABLE};
+use super::memo::Memo;
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 use crate::{Result, parallel};
 
 const BODY_LIMIT: usize = 65_536;
-
-/// What an endpoint answers when the token, the plan or the server's version rules it out.
-const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
 
 pub struct GitHub {
     client: Client,
@@ -48,7 +43,7 @@ pub struct GitHub {
     git_authorization: Box<dyn Fn() -> Option<SecretString> + Send + Sync>,
     own_job: Option<OwnJob>,
     /// What [`Forge::can_write`] said of each login.
-    writers: Mutex<HashMap<String, Option<bool>>>,
+    writers: Memo<String, Option<bool>>,
 }
 
 /// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
@@ -106,14 +101,7 @@ impl Forge for GitHub {
     }
 
     fn can_write(&self, account: &Account) -> Result<Option<bool>> {
-        let writers = || self.writers.lock().unwrap_or_else(PoisonError::into_inner);
-        let login = account.login.to_lowercase();
-        if let Some(&known) = writers().get(&login) {
-            return Ok(known);
-        }
-        let answer = self.ask_whether_writer(&account.login)?;
-        writers().insert(login, answer);
-        Ok(answer)
+        self.writers.get_or_ask(account.login.to_lowercase(), || self.ask_whether_writer(&account.login))
     }
 
     fn reply(&self, _: &Pull, replies: &[Reply]) -> Result<()> {

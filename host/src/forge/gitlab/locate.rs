@@ -8,6 +8,7 @@ use crate::environment::Environment;
 use crate::forge::Forge;
 use crate::forge::client::{Advice, Client, Dialect};
 use crate::forge::connect::{Adapter, Surroundings, pull_number};
+use crate::forge::memo::Memo;
 use crate::forge::site::{self, Habitat, Job, Site};
 use crate::{Error, Result};
 
@@ -71,7 +72,7 @@ fn open(site: &Site, Surroundings { env, secrets, .. }: Surroundings) -> Result<
         own_pipeline: number_in("CI_PIPELINE_ID"),
         project: OnceLock::new(),
         heads: Mutex::default(),
-        writers: Mutex::default(),
+        writers: Memo::default(),
     }))
 }
 

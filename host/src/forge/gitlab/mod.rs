@@ -17,7 +17,7 @@ mod suggestion;
 mod write;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use secrecy::SecretString;
 use serde_json::json;
@@ -26,16 +26,14 @@ use url::Url;
 
 pub use self::locate::ADAPTER;
 use self::project::Project;
-use super::client::{Client, FaultKind};
+use super::client::{Client, UNAVAILABLE};
+use super::memo::{Memo, lock};
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, site};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 
 const BODY_LIMIT: usize = 1_000_000;
-
-/// What an endpoint answers when the token, the tier or the server's version rules it out.
-const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
 
 struct GitLab {
     client: Client,
@@ -51,11 +49,7 @@ struct GitLab {
     /// The merge request of each head seen, as some pipelines can be found only through it.
     heads: Mutex<HashMap<String, u64>>,
     /// What [`Forge::can_write`] said of each login.
-    writers: Mutex<HashMap<String, Option<bool>>>,
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
+    writers: Memo<String, Option<bool>>,
 }
 
 impl GitLab {

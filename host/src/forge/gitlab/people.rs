@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::{GitLab, lock};
+use super::GitLab;
 use crate::Result;
 use crate::forge::client::{Fault, FaultKind, Tolerate};
 use crate::model::{Account, AccountKind};
@@ -50,12 +50,8 @@ pub fn can_write(gitlab: &GitLab, account: &Account) -> Result<Option<bool>> {
     if login == NOBODY {
         return Ok(Some(false));
     }
-    if let Some(&known) = lock(&gitlab.writers).get(&login) {
-        return Ok(known);
-    }
-    let answer = is_developer(gitlab, gitlab.project()?.id, &login).tolerate(&[FaultKind::Forbidden])?;
-    lock(&gitlab.writers).insert(login, answer);
-    Ok(answer)
+    let ask = || Ok(is_developer(gitlab, gitlab.project()?.id, &login).tolerate(&[FaultKind::Forbidden])?);
+    gitlab.writers.get_or_ask(login.clone(), ask)
 }
 
 fn is_developer(gitlab: &GitLab, project: u64, username: &str) -> Result<bool, Fault> {

@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::{GitLab, UNAVAILABLE};
 use crate::forge::client::{FaultKind, Tolerate};
+use crate::forge::contents;
 use crate::model::{Branch, Repository};
 use crate::{Error, Result};
 
@@ -74,8 +75,7 @@ pub fn default_branch_file(gitlab: &GitLab, path: &str) -> Result<Option<Vec<u8>
         content: String,
     }
     if path.split('/').any(|part| part == "..") {
-        return Err(Error::usage(format!("{path} is not a file of the default branch"))
-            .hint("Name a plain file, by its path from the top of the repository"));
+        return Err(contents::not_a_file(path));
     }
     let Some(branch) = &gitlab.project()?.default_branch else { return Ok(None) };
     let mut url = gitlab.url(&["repository", "files", path.trim_start_matches("./")])?;
