@@ -1,5 +1,6 @@
 //! Finds the pull request of a branch.
 
+use super::actions::number_in_ref;
 use super::connect::Selector;
 use super::remote::Address;
 use super::site::{Site, path_under};
@@ -9,7 +10,16 @@ use crate::{Error, Result};
 /// For the branch that `site` names, or else the one that is checked out.
 pub fn find_pull(forge: &dyn Forge, site: &Site, clone: &CloneInfo) -> Result<u64> {
     let current = clone.branch.as_ref().filter(|current| site.branch.as_ref().is_none_or(|name| *name == current.name));
-    let name = site.branch.as_deref().or(current.map(|current| &*current.name)).ok_or_else(none_checked_out)?;
+    let name = site
+        .branch
+        .as_deref()
+        .or(current.map(|current| &*current.name))
+        .ok_or_else(|| Error::usage("no branch is checked out to find a pull request by").hint(Selector::HOW))?;
+    // `gh pr checkout` tracks the pull request's own ref, or else a fork by its URL, with no remote.
+    let upstream = current.and_then(|current| current.upstream.as_ref());
+    if let Some(number) = upstream.and_then(|(_, reference)| number_in_ref(reference)) {
+        return Ok(number);
+    }
     let path_of = |remote: &str| {
         let address = clone.address_of(remote).or_else(|| Address::parse(remote))?;
         Some(path_under(&site.web, &address))
@@ -18,7 +28,6 @@ pub fn find_pull(forge: &dyn Forge, site: &Site, clone: &CloneInfo) -> Result<u6
         Ok(forge.open_pulls(Some((path, branch)))?.iter().map(|pull| pull.number).collect())
     };
 
-    let upstream = current.and_then(|current| current.upstream.as_ref());
     let tracked =
         upstream.and_then(|(remote, reference)| Some((path_of(remote)?, reference.strip_prefix("refs/heads/")?)));
     let home = match &tracked {
@@ -51,8 +60,4 @@ pub fn the_only(numbers: impl IntoIterator<Item = u64>, repository: &str, branch
                 .hint("Give the number of one"))
         }
     }
-}
-
-pub fn none_checked_out() -> Error {
-    Error::usage("no branch is checked out to find a pull request by").hint(Selector::HOW)
 }

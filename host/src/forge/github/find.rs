@@ -1,13 +1,12 @@
 //! Finds the number of the pull request that is meant.
 
-use super::GitHub;
-use super::locate::owner_and_name;
-use super::pulls::{self, Listed};
+use super::{GitHub, pulls};
 use crate::Result;
-use crate::forge::actions::{number_in_ref, pull_number_of_job, pushed_branch};
+use crate::forge::actions::{pull_number_of_job, pushed_branch};
+use crate::forge::branch;
 use crate::forge::connect::{Selector, Surroundings, pull_number};
 use crate::forge::remote::Address;
-use crate::forge::{CloneInfo, LocalBranch, branch};
+use crate::forge::site::Site;
 
 impl GitHub {
     pub fn connect(selector: Selector, around: Surroundings) -> Result<(Self, u64)> {
@@ -26,33 +25,13 @@ impl GitHub {
     }
 
     fn number_of_branch(&self, named: Option<&str>, Surroundings { clone, env, .. }: Surroundings) -> Result<u64> {
-        let current = clone.branch.as_ref().filter(|current| named.is_none_or(|name| name == current.name));
-        let Some(name) = named.or(current.map(|current| &*current.name)).or_else(|| pushed_branch(env)) else {
-            return Err(branch::none_checked_out());
-        };
-        if let Some(number) = current.and_then(|current| number_in_ref(&current.upstream.as_ref()?.1)) {
-            return Ok(number);
+        let path = format!("{}/{}", self.owner, self.name);
+        if let Some((name, from)) = named.and_then(|name| Some((name, name.split_once(':')?))) {
+            return branch::the_only(pulls::list(self, Some(from))?.iter().map(|pull| pull.number), &path, name);
         }
-
-        let origin_owner = clone.address_of("origin").and_then(owner).unwrap_or_else(|| self.owner.clone());
-        let found = match (name.split_once(':'), current.and_then(|current| tracked(current, clone))) {
-            (Some((owner, name)), _) => self.open_from(owner, name)?,
-            (None, Some((owner, tracked))) if tracked == name => self.open_from(&owner, name)?,
-            (None, tracked) => match (self.open_from(&origin_owner, name)?, tracked) {
-                (found, _) if !found.is_empty() => found,
-                // A branch that tracks the default one was only started from it.
-                (_, Some((owner, tracked))) => {
-                    self.open_from(&owner, tracked)?.into_iter().filter(|pull| !pull.head.is_default()).collect()
-                }
-                (_, None) if current.is_none() && origin_owner != self.owner => self.open_from(&self.owner, name)?,
-                (none, None) => none,
-            },
-        };
-        branch::the_only(found.iter().map(|pull| pull.number), &format!("{}/{}", self.owner, self.name), name)
-    }
-
-    fn open_from(&self, owner: &str, branch: &str) -> Result<Vec<Listed>> {
-        pulls::list(self, Some((owner, branch)))
+        let branch = named.or_else(|| pushed_branch(env).filter(|_| clone.branch.is_none())).map(Into::into);
+        let site = Site { api: self.server.api.clone(), web: self.server.web.clone(), path, number: None, branch };
+        branch::find_pull(self, &site, clone)
     }
 }
 
@@ -62,16 +41,4 @@ fn split_link(link: Address) -> Option<(Address, u64)> {
     let [owner, name, "pull" | "pulls", number, ..] = parts.as_slice() else { return None };
     let number = pull_number(number.trim_end_matches(".diff").trim_end_matches(".patch"))?;
     Some((Address { path: format!("{owner}/{name}"), ..link }, number))
-}
-
-/// The owner and the name of the branch that a local one tracks.
-fn tracked<'a>(branch: &'a LocalBranch, clone: &CloneInfo) -> Option<(String, &'a str)> {
-    let (remote, reference) = branch.upstream.as_ref()?;
-    // `gh pr checkout` tracks a fork by its URL, with no remote.
-    let address = clone.address_of(remote).or_else(|| Address::parse(remote))?;
-    Some((owner(address)?, reference.strip_prefix("refs/heads/")?))
-}
-
-fn owner(address: Address) -> Option<String> {
-    owner_and_name(&address.path).map(|(owner, _)| owner.to_owned())
 }

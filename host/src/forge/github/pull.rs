@@ -21,7 +21,7 @@ pub struct RestPull {
     draft: bool,
     #[serde(default)]
     labels: Vec<Label>,
-    pub head: RestBranch,
+    head: RestBranch,
     base: RestBranch,
     mergeable: Option<bool>,
     mergeable_state: Option<String>,
@@ -36,7 +36,7 @@ struct Label {
 pub struct RestBranch {
     #[serde(rename = "ref")]
     pub name: String,
-    pub sha: String,
+    sha: String,
     repo: Option<RestRepository>,
 }
 
@@ -92,10 +92,6 @@ impl RestBranch {
     pub fn is(&self, owner: &str, name: &str) -> bool {
         let actual_owner = self.repo.as_ref().and_then(|repo| repo.full_name.split('/').next());
         self.name == name && actual_owner.is_some_and(|actual| actual.eq_ignore_ascii_case(owner))
-    }
-
-    pub fn is_default(&self) -> bool {
-        self.repo.as_ref().is_some_and(|repo| repo.default_branch.as_ref() == Some(&self.name))
     }
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use ureq::http::Method;
 
 use super::GitHub;
+use super::locate::owner_and_name;
 use super::pull::{RestBranch, RestRepository};
 use crate::Result;
 use crate::forge::{NewPull, PullSummary, reviewers};
@@ -13,7 +14,7 @@ use crate::model::{Branch, Repository};
 #[derive(Deserialize)]
 pub struct Listed {
     pub number: u64,
-    pub head: RestBranch,
+    head: RestBranch,
     #[serde(default)]
     html_url: String,
     #[serde(default)]
@@ -33,7 +34,7 @@ pub fn list(github: &GitHub, from: Option<(&str, &str)>) -> Result<Vec<Listed>> 
 }
 
 fn owner(repository: &str) -> &str {
-    repository.split('/').next().unwrap_or(repository)
+    owner_and_name(repository).map_or(repository, |(owner, _)| owner)
 }
 
 pub fn open(github: &GitHub, from: Option<(&str, &str)>) -> Result<Vec<PullSummary>> {

@@ -13,7 +13,7 @@ pub const PUBLIC_HOST: &str = "github.com";
 pub struct Server {
     pub api: Url,
     pub graphql: Url,
-    web: Url,
+    pub web: Url,
 }
 
 impl Server {

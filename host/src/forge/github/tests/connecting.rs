@@ -38,10 +38,12 @@ fn fork() -> (Stub, impl Fn() -> Setup) {
         [("fork", "topic"), ("team", "topic"), ("team", "theirs"), ("fork", "main"), ("fork", "two"), ("fork", "two")];
     let pulls: Value =
         (1..).zip(heads).map(|(n, (owner, name))| json!({"number": n, "head": rest_branch(owner, name)})).collect();
-    let stub =
-        Stub::new(
-            move |seen| if seen.url.path() == "/repos/team/app/pulls" { canned(200, &pulls) } else { canned(404, "") },
-        );
+    let stub = Stub::new(move |seen| match seen.url.path() {
+        "/repos/team/app/pulls" => canned(200, &pulls),
+        "/repos/team/app" => canned(200, &rest_branch("team", "main")["repo"]),
+        "/repos/team/app/branches/main" => canned(200, "{}"),
+        _ => canned(404, ""),
+    });
     let url = stub.url.clone();
     let remotes = [("origin", "git@127.0.0.1:fork/app"), ("upstream", "git@127.0.0.1:team/app")];
     (stub, move || Setup::new(&remotes).api(&url))
