@@ -129,15 +129,13 @@ impl Forge for GitHub {
     }
 
     fn set_label(&self, pull: &Pull, name: &str, is_present: bool) -> Result<()> {
-        let number = pull.number.to_string();
+        let mut url = self.url(&["issues", &pull.number.to_string(), "labels"]);
         if is_present {
-            return Ok(self.client.write(
-                Method::POST,
-                &self.url(&["issues", &number, "labels"]),
-                &json!({"labels": [name]}),
-            )?);
+            return Ok(self.client.write(Method::POST, &url, &json!({"labels": [name]}))?);
         }
-        let removed = self.client.write(Method::DELETE, &self.url(&["issues", &number, "labels", name]), &json!({}));
+        // A slash in the name is part of it.
+        url.path_segments_mut().iter_mut().for_each(|path| _ = path.push(name));
+        let removed = self.client.write(Method::DELETE, &url, &json!({}));
         Ok(removed.tolerate(&[FaultKind::NotFound]).map(drop)?)
     }
 

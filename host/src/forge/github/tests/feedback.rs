@@ -196,3 +196,10 @@ fn answers_twenty_threads_in_a_request_with_text_only_in_variables() {
     assert!(github.reply(&pull, &[draft]).unwrap_err().cause.contains("pending"));
     assert!(github.resolve(&pull, &["stuck".into()]).unwrap_err().cause.contains("did not confirm"));
 }
+
+#[test]
+fn a_label_with_a_slash_is_removed_by_its_whole_name() {
+    let (stub, github) = serve_pull(|seen| pages(seen, &threads(0)));
+    github.set_label(&github.snapshot(7).unwrap().pull, "status/needs human", false).unwrap();
+    assert_eq!(stub.seen()[2].url.path(), "/repos/team/app/issues/7/labels/status%2Fneeds%20human");
+}
