@@ -1,8 +1,12 @@
 //! A merge that cannot be pinned to a head.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::scene;
 use crate::doubles::bitbucket::error;
 use crate::doubles::hooks::ALWAYS;
+use crate::doubles::http::Response;
 use crate::forges::scene::Scene;
 use crate::support::{BRANCH, FILE, Invocation, assert_mentions, values};
 
@@ -42,6 +46,24 @@ fn a_push_in_the_last_moment_is_reported() {
     bitbucket.before(MERGE, 1, |state| drop(state.origin.push(BRANCH, "Slip in", &[(FILE, "unchecked\n")])));
     let run = merge(&scene).run().exits(3);
     assert_mentions(&run.stderr, &[&format!("merged {}, which was pushed after", &scene.tip(BRANCH)[..12])]);
+}
+
+#[test]
+fn a_push_that_overtakes_a_queued_merge_is_reported() {
+    let (scene, bitbucket) = scene();
+    let [is_sent, is_queued] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
+    let sending = Arc::clone(&is_sent);
+    bitbucket.before(MERGE, 1, move |_| sending.store(true, Ordering::SeqCst));
+    bitbucket.fail(MERGE, 1, Response::new(202, ""));
+    // The first look after the request finds it still open, so prmend takes it for queued.
+    bitbucket.after("GET pullrequests/1", ALWAYS, move |state| {
+        if is_sent.load(Ordering::SeqCst) && !is_queued.swap(true, Ordering::SeqCst) {
+            state.origin.push(BRANCH, "Slip in", &[(FILE, "unchecked\n")]);
+            state.merge(1, "squash");
+        }
+    });
+    let run = merge(&scene).run().exits(3);
+    assert_mentions(&run.stderr, &[&format!("merged {}, which was pushed after", scene.tip(BRANCH))]);
 }
 
 #[test]

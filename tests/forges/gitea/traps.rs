@@ -119,3 +119,12 @@ fn a_job_of_actions_does_not_wait_for_itself() {
     status("other").assert_blockers(&["checks"]);
     status("prmend").assert_blockers(&[]);
 }
+
+#[test]
+fn a_stacked_pull_request_has_its_reviewers() {
+    let (gitea, mut scene) = scene();
+    scene.machine.set("PRMEND_STACKED_REVIEWERS", &format!("[{AUTHOR:?}]"));
+    scene.suggest(2..=2, "value_2 = 20\n");
+    scene.on_pull("fix", &["--deliver", "stacked"]).exits(0);
+    assert_eq!(gitea.get("pulls/2")["requested_reviewers"][0]["login"], AUTHOR);
+}

@@ -1,10 +1,11 @@
-//! What the Gitea of the end-to-end tests cannot show: later versions, Forgejo, the web pages' replies, and logs.
+//! What the Gitea of the end-to-end tests cannot show: later versions, Forgejo, the web pages' replies, logs and faults.
 
 use serde_json::{Value, json};
 
 use crate::config::ForgeConfig;
+use crate::event::Events;
 use crate::forge::stub_server::{Canned, Stub, canned};
-use crate::forge::{CloneInfo, Forge, Reply, connect};
+use crate::forge::{CloneInfo, Forge, NewPull, Reply, connect};
 use crate::model::{CommentKind, LineRange};
 use crate::secrets::Secrets;
 
@@ -34,6 +35,10 @@ fn serve(version: &'static str, comments: Value, other: fn(&str) -> Canned) -> (
         };
         canned(200, answer)
     });
+    connected(stub)
+}
+
+fn connected(stub: Stub) -> (Stub, Box<dyn Forge>) {
     let config = ForgeConfig { api_url: Some(format!("{}/git/api/v1", stub.url)), ..ForgeConfig::default() };
     let (link, env) = (format!("{}/git/acme/shop/pulls/7/files", stub.url), [("FORGEJO_TOKEN", "made-up-token")]);
     let connected =
@@ -133,4 +138,34 @@ fn an_assignee_in_an_organisation_is_not_known_to_be_a_writer() {
     let ask =
         |login: &str| forge.can_write(&super::access::account(Some(&serde_json::from_value(user(login)).unwrap())));
     assert_eq!((ask("bot").unwrap(), ask("stranger").unwrap()), (None, Some(false)));
+}
+
+#[test]
+fn reviewers_are_asked_for_though_the_answer_to_opening_is_lost() {
+    let (stub, forge) = connected(Stub::new(|seen| {
+        let repo = json!({"full_name": "acme/shop", "clone_url": "", "default_branch": "main"});
+        let branch = json!({"label": "fixes", "sha": "head", "repo": repo});
+        let pull = json!({
+            "number": 8, "html_url": "", "title": "", "state": "open", "merged": false, "mergeable": true,
+            "merge_base": "", "head": branch, "base": branch,
+        });
+        match seen.place {
+            0 => canned(200, "[]"),
+            1 => canned(502, ""),
+            _ => canned(200, json!([pull])),
+        }
+    }));
+    let new = NewPull {
+        title: "Fixes".into(),
+        description: String::new(),
+        head_repository: "acme/shop".into(),
+        head_branch: "fixes".into(),
+        base_branch: "topic".into(),
+        reviewers: vec!["author".into(), "acme/web".into()],
+        delete_branch_on_merge: true,
+    };
+    assert_eq!(crate::pull::create(&*forge, &Events::to(drop), &new).unwrap().number, 8);
+    let last = stub.seen().pop().unwrap();
+    assert_eq!(last.url.path(), "/git/api/v1/repos/acme/shop/pulls/8/requested_reviewers");
+    assert_eq!(last.json, json!({"reviewers": ["author"], "team_reviewers": ["web"]}));
 }
