@@ -3,7 +3,6 @@
 //! Hooks and the log name a request by its route, which they match with a glob.
 
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
 use super::hooks::{self, Hooks};
 use super::http::{Request, Response, Server};
@@ -31,14 +30,10 @@ struct Shared<S> {
     after: Mutex<Hooks<S>>,
     /// Each request's route and status.
     log: Mutex<Vec<(String, u16)>>,
-    latency: Mutex<Duration>,
 }
 
 impl<S: Service> Shared<S> {
     fn serve(&self, request: &Request) -> Response {
-        let latency = *self.latency.lock().unwrap();
-        std::thread::sleep(latency);
-
         let state = &mut *self.state.lock().unwrap();
         let route = state.route(request);
         let mut response = None;
@@ -68,7 +63,6 @@ impl<S: Service> Double<S> {
                 before: Mutex::default(),
                 after: Mutex::default(),
                 log: Mutex::default(),
-                latency: Mutex::default(),
             });
             kept = Some(shared.clone());
             move |request: &_| shared.serve(request)
@@ -99,11 +93,6 @@ impl<S: Service> Double<S> {
     /// Changes the response after the request has taken effect.
     pub fn tamper(&self, routes: &str, times: usize, change: impl Fn(Response) -> Response + Send + 'static) {
         self.shared.after.lock().unwrap().add(routes, times, Box::new(move |_, slot| *slot = slot.take().map(&change)));
-    }
-
-    /// Delays each request. Those made at once wait at once.
-    pub fn set_latency(&self, latency: Duration) {
-        *self.shared.latency.lock().unwrap() = latency;
     }
 
     /// The route and status of each matching request so far, in order.

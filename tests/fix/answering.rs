@@ -83,7 +83,7 @@ fn a_rerun_finishes_the_job(route: &str, takes_effect: bool) {
     assert_answered_once(&project, &threads);
 }
 
-const REPLY: &str = "{mutation addPullRequestReviewThreadReply,POST pulls/*/replies}";
+const REPLY: &str = "mutation addPullRequestReviewThreadReply";
 
 cases! { a_rerun_finishes_the_job;
     a_reply_that_fails: REPLY, false;

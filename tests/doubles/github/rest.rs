@@ -53,13 +53,6 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
             ok(json!({ "id": new_review(state, number, caller, request)? }))
         }
         ("GET", ["pulls", number, "comments"]) => list(request, inline_comments(state, pull(state, number)?)),
-        ("POST", ["pulls", number, "comments", id, "replies"]) => {
-            let pull = pull(state, number)?;
-            let thread = pull.threads.iter().find(|thread| thread.id().to_string() == *id).ok_or_else(not_found)?;
-            let (number, thread) = (pull.number, thread.id());
-            state.reply(number, thread, caller, &body(request)?);
-            Response::json(201, inline_comments(state, &state.pulls[&number]).last().unwrap())
-        }
         ("GET", ["issues", number, "comments"]) => list(request, conversation(state, pull(state, number)?)),
         ("POST", ["issues", number, "comments"]) => {
             let number = pull(state, number)?.number;

@@ -1,7 +1,5 @@
 //! Where the double must be as strict as GitHub, or tests of the product would prove nothing.
 
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
 
 use super::{Account, Annotation, Layout, REPOSITORY};
@@ -108,15 +106,6 @@ fn graphql_pages_and_refuses_what_it_does_not_know() {
         let reply = threads(&project, invalid);
         assert!(reply["data"].is_null() && reply["errors"][0]["message"].is_string(), "{invalid}: {reply}");
     }
-}
-
-#[test]
-fn latency_delays_a_request() {
-    let (project, latency) = (Project::basket(), Duration::from_millis(50));
-    project.github.set_latency(latency);
-    let start = Instant::now();
-    signed_in(&project, "pulls/7", None);
-    assert!(start.elapsed() >= latency);
 }
 
 #[test]
