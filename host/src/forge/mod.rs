@@ -6,6 +6,7 @@ mod branch;
 mod client;
 mod connect;
 mod contents;
+mod diff;
 mod gitea;
 mod github;
 mod gitlab;

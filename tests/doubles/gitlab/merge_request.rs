@@ -146,15 +146,18 @@ impl State {
         })
     }
 
-    /// Each changed file, with its hunks.
     pub(super) fn diffs(&self, it: &MergeRequest) -> Vec<Value> {
-        let range = format!("refs/heads/{}...{}", it.target, it.head());
+        self.compare(&format!("refs/heads/{}...{}", it.target, it.head()))
+    }
+
+    /// Each changed file, with its hunks.
+    pub(super) fn compare(&self, range: &str) -> Vec<Value> {
         let file = |line: &str| {
             let paths: Vec<_> = line.split('\t').skip(1).collect();
-            let patch = self.git(&[&["diff", "--find-renames", &range, "--"], &paths[..]].concat());
+            let patch = self.git(&[&["diff", "--find-renames", range, "--"], &paths[..]].concat());
             json!({"old_path": paths[0], "new_path": paths.last(), "diff": patch.find("@@").map_or("", |at| &patch[at..])})
         };
-        self.git(&["diff", "--find-renames", "--name-status", &range]).lines().map(file).collect()
+        self.git(&["diff", "--find-renames", "--name-status", range]).lines().map(file).collect()
     }
 }
 

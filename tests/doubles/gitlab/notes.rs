@@ -10,6 +10,7 @@ use super::rest::list;
 use super::state::render_user;
 use super::{AUTHOR, State, error};
 use crate::doubles::http::{Request, Response};
+use crate::doubles::origin::Origin;
 
 #[derive(Debug, Clone)]
 pub struct Discussion {
@@ -35,8 +36,21 @@ pub struct Position {
     pub range: RangeInclusive<u32>,
     line: u32,
     head: String,
-    /// What each suggestion replaced when it was written.
+    /// What each suggestion replaced when it was written, or last edited.
     replaced: Vec<String>,
+}
+
+impl Position {
+    fn read_replaced(&mut self, origin: &Origin, body: &str) {
+        let (file, line) =
+            (String::from_utf8(origin.file(&self.head, &self.path).unwrap()).unwrap(), self.line as usize);
+        let fences = Regex::new(r"(?m)^```+suggestion(?::-(\d+)\+(\d+))?$").unwrap();
+        let replaced = fences.captures_iter(body).map(|fence| {
+            let reach = |side| fence.get(side).map_or(0, |digits| digits.as_str().parse::<usize>().unwrap());
+            file.split_inclusive('\n').take(line + reach(2)).skip((line - 1).saturating_sub(reach(1))).collect()
+        });
+        self.replaced = replaced.collect();
+    }
 }
 
 impl Discussion {
@@ -84,15 +98,16 @@ impl State {
         body: &str,
     ) -> u64 {
         let (head, line) = (self.merge_request(iid).head().to_owned(), *range.end());
-        let file = String::from_utf8(self.origin.file(&head, path).unwrap()).unwrap();
-        let fences = Regex::new(r"(?m)^```+suggestion(?::-(\d+)\+(\d+))?$").unwrap();
-        let replaced = fences.captures_iter(body).map(|fence| {
-            let reach = |side| fence.get(side).map_or(0, |digits| digits.as_str().parse::<usize>().unwrap());
-            let lines = file.split_inclusive('\n').take(line as usize + reach(2));
-            lines.skip((line as usize - 1).saturating_sub(reach(1))).collect()
-        });
-        let position = Position { path: path.into(), range, line, head, replaced: replaced.collect() };
+        let mut position = Position { path: path.into(), range, line, head, replaced: Vec::new() };
+        position.read_replaced(&self.origin, body);
         self.start(iid, author, body, Some(position))
+    }
+
+    /// Opens a thread on a line of an earlier head. GitLab moves it to the present one before it stores it.
+    pub fn comment_late(&mut self, iid: u64, author: &'static str, on: &str, path: &str, line: u32, body: &str) -> u64 {
+        let head = self.merge_request(iid).head().to_owned();
+        let (line, _) = self.origin.follow(on, &head, path, &(line..=line)).expect("a line that has survived");
+        self.comment(iid, author, path, line..=line, body)
     }
 
     /// The discussion that holds this note.
@@ -109,8 +124,11 @@ impl State {
     }
 
     pub fn edit(&mut self, iid: u64, note: u64, body: &str) {
-        let (body, (_, time)) = (self.run_quick_actions(iid, body), self.next_event());
-        let note = self.discussion(note).notes.iter_mut().find(|it| it.id == note).unwrap();
+        let (body, mut position) = (self.run_quick_actions(iid, body), self.discussion(note).position.take());
+        position.iter_mut().for_each(|position| position.read_replaced(&self.origin, &body));
+        let ((_, time), discussion) = (self.next_event(), self.discussion(note));
+        discussion.position = position;
+        let note = discussion.notes.iter_mut().find(|it| it.id == note).unwrap();
         (note.body, note.updated_at) = (body, time);
     }
 

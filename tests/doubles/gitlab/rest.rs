@@ -48,6 +48,11 @@ pub(super) fn answer(
             let commit = |id: String| json!({"parent_ids": Vec::from_iter(parents(&id).split_whitespace()), "id": id});
             found("Commit", state.origin.resolve(sha).map(commit))
         }
+        ("GET", ["repository", "compare"]) => {
+            let dots = if request.query("straight").as_deref() == Some("true") { ".." } else { "..." };
+            let range = ["from", "to"].map(|end| request.query(end).unwrap()).join(dots);
+            Response::json(200, &json!({"diffs": state.compare(&range), "compare_timeout": false}))
+        }
         ("GET", ["repository", "files", path]) => {
             let file = state.origin.file(&request.query("ref").unwrap(), path);
             found("File", file.map(|bytes| json!({"encoding": "base64", "content": BASE64_STANDARD.encode(bytes)})))

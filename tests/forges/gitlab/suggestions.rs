@@ -3,6 +3,8 @@
 use std::ops::RangeInclusive;
 
 use super::{MR, scene};
+use crate::doubles::gitlab::BOT;
+use crate::doubles::http::Response;
 use crate::forges::scene::Scene;
 use crate::support::coderabbit::fence;
 use crate::support::{BRANCH, FILE, Finding, cases, values};
@@ -63,6 +65,56 @@ fn keeps_a_line_added_inside_the_range(is_old_release: bool) {
 cases! { keeps_a_line_added_inside_the_range;
     a_moved_suggestion_whose_old_text_differs_is_left: false;
     a_moved_suggestion_with_no_old_text_is_left: true;
+}
+
+/// It replaces lines 4 and 5, from line 5.
+fn two_lines() -> String {
+    Finding::titled("Mend it.").saying(&fence("suggestion:-1+0", "fixed = 1\n")).body()
+}
+
+/// The bot read the first head, and posts once the file has become `pushed`.
+fn overtaken(pushed: String, fixed: Option<String>) {
+    let (scene, gitlab) = scene();
+    let read = scene.tip(BRANCH);
+    scene.push(FILE, &pushed);
+    let note = gitlab.state().comment_late(MR, BOT, &read, FILE, 5, &two_lines());
+    let Some(fixed) = fixed else { return assert_nothing_is_edited(&scene, note) };
+    scene.on_pull("fix", &[]).exits(0);
+    assert_eq!(scene.file_on(BRANCH), fixed);
+}
+
+cases! { overtaken;
+    a_late_suggestion_keeps_a_line_added_inside_it: format!("{}kept = 0\n{}", values(1..=4), values(5..=9)), None;
+    a_late_suggestion_does_not_reach_past_a_removed_line: values(1..=3) + &values(5..=9), None;
+    a_late_suggestion_keeps_a_line_changed_inside_it: values(1..=9).replace("= 4", "= 44"), None;
+    a_late_suggestion_whose_lines_only_moved_is_applied:
+        values(0..=9), Some(format!("{}fixed = 1\n{}", values(0..=3), values(6..=9)));
+}
+
+#[test]
+fn a_suggestion_on_a_line_that_the_last_push_wrote_is_about_that_push() {
+    let (scene, _) = scene();
+    scene.push(FILE, &values(1..=9).replace("= 4", "= 44").replace("= 5", "= 55"));
+    scene.forge.comment(MR, FILE, 5..=5, &two_lines());
+    scene.on_pull("fix", &[]).exits(0);
+    assert_eq!(scene.file_on(BRANCH), format!("{}fixed = 1\n{}", values(1..=3), values(6..=9)));
+}
+
+#[test]
+fn an_edit_after_a_push_does_not_confirm_the_lines_that_are_there_now() {
+    let (scene, gitlab) = scene();
+    let note = scene.forge.comment(MR, FILE, 5..=5, &two_lines());
+    scene.push(FILE, &format!("{}kept = 0\n{}", values(1..=4), values(5..=9)));
+    gitlab.state().edit(MR, note, &format!("{}\nReworded.", two_lines()));
+    assert_nothing_is_edited(&scene, note);
+}
+
+#[test]
+fn a_comparison_that_was_cut_short_confirms_nothing() {
+    let (scene, gitlab) = scene();
+    scene.push("NOTES.md", "Notes\n");
+    gitlab.fail("GET repository/compare", 1, Response::new(200, r#"{"diffs": [], "compare_timeout": true}"#));
+    assert_nothing_is_edited(&scene, scene.forge.comment(MR, FILE, 5..=5, &two_lines()));
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
+use super::GitLab;
 use super::history::History;
 use super::people::{self, User, account};
-use super::position::{Position, Suggestion};
+use super::position::{Placement, Position, Suggestion};
+use crate::Result;
 use crate::model::{Account, AccountKind, Comment, CommentKind, Thread, Verdict};
 
 /// How far apart GitLab may date two things that one action did.
@@ -19,15 +21,15 @@ pub struct Discussion {
 }
 
 #[derive(Deserialize)]
-struct Note {
+pub struct Note {
     id: u64,
-    body: Option<String>,
+    pub body: Option<String>,
     author: Option<User>,
-    created_at: Timestamp,
-    updated_at: Timestamp,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
     system: bool,
     position: Option<Position>,
-    suggestions: Option<Vec<Suggestion>>,
+    pub suggestions: Option<Vec<Suggestion>>,
     /// Unset if it cannot be resolved.
     resolved: Option<bool>,
     resolved_by: Option<User>,
@@ -41,6 +43,7 @@ pub struct Reviewer {
 }
 
 pub struct Context<'a> {
+    pub gitlab: &'a GitLab,
     /// The merge request's page.
     pub url: &'a str,
     pub history: &'a History,
@@ -49,16 +52,16 @@ pub struct Context<'a> {
 }
 
 impl Discussion {
-    pub fn comments(&self, context: &Context) -> Vec<Comment> {
+    pub fn comments(&self, context: &Context) -> Result<Vec<Comment>> {
         let mut said = self.notes.iter().filter(|note| !note.system);
-        let Some(first) = said.next() else { return Vec::new() };
+        let Some(first) = said.next() else { return Ok(Vec::new()) };
         let reply = |note: &Note| Comment {
             kind: CommentKind::Reply,
             parent: Some(first.id.to_string()),
             ..note.comment(context)
         };
-        let opening = Comment { thread: self.thread(first, context), ..first.opening(context) };
-        [opening].into_iter().chain(said.map(reply)).collect()
+        let opening = Comment { thread: self.thread(first, context), ..first.opening(context)? };
+        Ok([opening].into_iter().chain(said.map(reply)).collect())
     }
 
     fn thread(&self, first: &Note, context: &Context) -> Option<Thread> {
@@ -95,13 +98,11 @@ impl Note {
     }
 
     /// As the first note of its discussion.
-    fn opening(&self, context: &Context) -> Comment {
+    fn opening(&self, context: &Context) -> Result<Comment> {
         let (comment, history) = (self.comment(context), context.history);
         if let Some(position) = &self.position {
-            let suggestions = self.suggestions.as_deref().unwrap_or_default();
-            let placed = position.place(&comment.body, suggestions, self.created_at, history);
-            let (anchor, commit, body) = (Some(placed.anchor), placed.commit, placed.body);
-            return Comment { kind: CommentKind::Inline, anchor, commit, body, ..comment };
+            let Placement { anchor, commit, body } = position.place(self, context)?;
+            return Ok(Comment { kind: CommentKind::Inline, anchor: Some(anchor), commit, body, ..comment });
         }
         // An edited note may keep the text of earlier reviews under the name of a later commit.
         let is_unedited = self.updated_at.duration_since(self.created_at) < ONE_ACTION;
@@ -111,7 +112,7 @@ impl Note {
         // edit: a summary that is kept up to date has a hidden marker to be found by, as our own notes do.
         let is_review = commit.is_some() && is_unedited && !comment.body.contains("<!--");
         let kind = if is_review { CommentKind::Review } else { CommentKind::Conversation };
-        Comment { kind, commit, verdict: is_review.then_some(Verdict::Commented), ..comment }
+        Ok(Comment { kind, commit, verdict: is_review.then_some(Verdict::Commented), ..comment })
     }
 }
 

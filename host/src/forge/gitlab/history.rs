@@ -3,6 +3,9 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
+/// No review is taken to be overtaken by more pushes.
+const MOST_OVERTAKEN: usize = 5;
+
 /// Each push to a merge request makes one.
 #[derive(Deserialize)]
 pub struct Version {
@@ -31,7 +34,17 @@ impl History {
         named.max_by_key(|(_, since)| *since).map(|(head, _)| head)
     }
 
-    /// Whether a note from `time` that now points into `head` has pointed there from the start.
+    /// The other heads that a note in `head` may be about, less the one that GitLab took its old text from.
+    pub fn overtaken(&self, head: &str, written: Timestamp, edited: Timestamp) -> Vec<&str> {
+        let mut heads: Vec<_> = self.heads().filter(|(_, since)| *since <= edited).collect();
+        heads.sort_by_key(|(_, since)| *since);
+        // A push may have come after the versions were read.
+        heads.pop_if(|_| self.heads().any(|(known, _)| known == head));
+        let too_old = heads.partition_point(|(_, since)| *since <= written).saturating_sub(MOST_OVERTAKEN);
+        heads.into_iter().skip(too_old).map(|(other, _)| other).filter(|other| *other != head).collect()
+    }
+
+    /// Whether a note from `time` that now points into `head` was stored so.
     pub fn had(&self, head: &str, time: Timestamp) -> bool {
         self.heads().filter(|(known, _)| *known == head).map(|(_, since)| since).max().is_some_and(|since| since < time)
     }

@@ -73,6 +73,7 @@ fn open(site: &Site, Surroundings { env, secrets, .. }: Surroundings) -> Result<
         project: OnceLock::new(),
         heads: Mutex::default(),
         writers: Memo::default(),
+        comparisons: Memo::default(),
     }))
 }
 

@@ -2,6 +2,7 @@
 
 mod checks;
 mod comments;
+mod compare;
 mod history;
 mod locate;
 mod log;
@@ -17,13 +18,14 @@ mod suggestion;
 mod write;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use secrecy::SecretString;
 use serde_json::json;
 use ureq::http::Method;
 use url::Url;
 
+use self::compare::Comparison;
 pub use self::locate::ADAPTER;
 use self::project::Project;
 use super::client::{Client, UNAVAILABLE};
@@ -50,6 +52,8 @@ struct GitLab {
     heads: Mutex<HashMap<String, u64>>,
     /// What [`Forge::can_write`] said of each login.
     writers: Memo<String, Option<bool>>,
+    /// By old and new head.
+    comparisons: Memo<(String, String), Option<Arc<Comparison>>>,
 }
 
 impl GitLab {

@@ -2,12 +2,15 @@
 //!
 //! A push moves a position whose one line has survived, and GitLab does not tell where it was before.
 //! So lines are paired with the commit that the position names now, which need not be the one reviewed.
+//! A note that is posted on an earlier head is moved at once, and a suggestion's old text is read after that move, and
+//! again at each edit.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::history::History;
+use super::comments::{Context, Note};
+use super::compare::Comparison;
 use super::suggestion;
+use crate::Result;
 use crate::model::{Anchor, LineRange};
 
 #[derive(Deserialize)]
@@ -34,7 +37,7 @@ struct End {
 /// GitLab's own reading of a fence, which older servers do not give.
 #[derive(Deserialize)]
 pub struct Suggestion {
-    /// The lines that it replaced when it was written.
+    /// The lines that it replaced when it was stored.
     from_content: Option<String>,
 }
 
@@ -47,28 +50,49 @@ pub struct Placement {
 }
 
 impl Position {
-    pub fn place(&self, body: &str, suggestions: &[Suggestion], written: Timestamp, history: &History) -> Placement {
+    pub fn place(&self, note: &Note, context: &Context) -> Result<Placement> {
+        let (body, written, history) = (note.body.as_deref().unwrap_or_default(), note.created_at, context.history);
         let head = self.head_sha.as_deref();
         let has_stayed = head.is_some_and(|head| history.had(head, written));
         let commit = history.only_head_until(written).filter(|only| has_stayed && Some(*only) == head);
 
         let replaced = self.new_line.and_then(|line| suggestion::replaced_lines(body, line));
-        let hunk = replaced.and_then(|lines| hunk(suggestions.first()?.from_content.as_deref()?, lines));
+        let hunk = replaced.and_then(|lines| hunk(note.suggestions.as_ref()?.first()?.from_content.as_deref()?, lines));
         // The lines around a moved one may have changed, so a wider suggestion needs its old text to be confirmed.
         let replaced = replaced.filter(|lines| has_stayed || lines.start == lines.end || hunk.is_some());
         let lines = replaced.or_else(|| self.commented_lines());
-        Placement {
+        let is_sure = replaced.map_or(Ok(true), |lines| self.is_same_in_overtaken_heads(lines, note, context))?;
+        Ok(Placement {
+            // Lines with neither a commit nor a hunk are shown, and never edited.
             anchor: Anchor {
-                path: self.new_path.clone().or_else(|| self.old_path.clone()).unwrap_or_default(),
-                original: commit.and(lines),
+                path: self.path().into(),
+                original: commit.and(lines).filter(|_| is_sure),
                 current: lines,
-                current_commit: self.head_sha.clone(),
-                hunk,
+                current_commit: self.head_sha.clone().filter(|_| is_sure),
+                hunk: hunk.filter(|_| is_sure),
                 on_old_side: self.new_line.is_none() && self.old_line.is_some(),
             },
             commit: commit.map(Into::into),
             body: if replaced.is_some() { suggestion::offer(body) } else { suggestion::withhold(body) },
+        })
+    }
+
+    fn path(&self) -> &str {
+        self.new_path.as_deref().or(self.old_path.as_deref()).unwrap_or_default()
+    }
+
+    /// Whether a suggestion replaces these very lines, whichever head its author read.
+    fn is_same_in_overtaken_heads(&self, lines: LineRange, note: &Note, context: &Context) -> Result<bool> {
+        let Some((head, line)) = self.head_sha.as_deref().zip(self.new_line).filter(|_| lines.start < lines.end) else {
+            return Ok(true);
+        };
+        for other in context.history.overtaken(head, note.created_at, note.updated_at) {
+            if !Comparison::read(context.gitlab, other, head)?.is_some_and(|it| it.agrees_on(self.path(), line, lines))
+            {
+                return Ok(false);
+            }
         }
+        Ok(true)
     }
 
     fn commented_lines(&self) -> Option<LineRange> {

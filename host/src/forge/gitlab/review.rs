@@ -1,23 +1,15 @@
 //! Opens threads on the diff.
 
-use serde::Deserialize;
 use serde_json::json;
 use ureq::http::Method;
 
 use super::GitLab;
+use super::compare::FileDiff;
 use super::quick_actions::disarm;
 use crate::forge::InlineComment;
+use crate::forge::diff::old_number;
 use crate::model::Pull;
 use crate::{Error, Result};
-
-#[derive(Deserialize)]
-struct FileDiff {
-    old_path: String,
-    new_path: String,
-    /// Empty if it is too large.
-    #[serde(default)]
-    diff: String,
-}
 
 /// Each hangs on the last of its lines. They go one by one, as publishing drafts would publish the user's own too.
 pub fn post(gitlab: &GitLab, pull: &Pull, comments: &[InlineComment]) -> Result<()> {
@@ -40,39 +32,4 @@ pub fn post(gitlab: &GitLab, pull: &Pull, comments: &[InlineComment]) -> Result<
         }
         Ok(gitlab.client.write(Method::POST, &url, &json!({"body": disarm(body), "position": position}))?)
     })
-}
-
-/// The number that a line had before the diff; `None` if the diff adds it.
-fn old_number(diff: &str, line: u32) -> Option<u64> {
-    let (line, mut old, mut new) = (u64::from(line), 1, 1);
-    for text in diff.lines() {
-        if let Some(header) = text.strip_prefix("@@ -") {
-            let start = |range: &str| range.split([',', ' ']).next()?.parse::<u32>().ok().map(u64::from);
-            let next = (start(header)?, start(header.split_once(" +")?.1)?);
-            if next.1 > line {
-                break;
-            }
-            (old, new) = next;
-        } else if text.starts_with('-') {
-            old += 1;
-        } else if new == line && !text.starts_with('\\') {
-            return (!text.starts_with('+')).then_some(old);
-        } else {
-            old += u64::from(text.starts_with(' '));
-            new += u64::from(text.starts_with([' ', '+']));
-        }
-    }
-    (old + line).checked_sub(new)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_line_that_was_there_has_an_old_number() {
-        let diff = "@@ -2,3 +2,4 @@ a +b\n a\n-b\n+c\n+d\n e\n@@ -7,2 +8,1 @@\n-f\n g\n\\ No newline at end of file\n";
-        let numbers = [1, 2, 3, 4, 5, 6, 8].map(|line| old_number(diff, line));
-        assert_eq!(numbers, [Some(1), Some(2), None, None, Some(4), Some(5), Some(8)]);
-    }
 }

@@ -41,8 +41,8 @@ pub fn read(gitlab: &GitLab, number: u64) -> Result<Snapshot> {
     let pull = request?.into_pull(gitlab, &approvals?.unwrap_or_default())?;
 
     let pushes_resolve = project.resolve_outdated_diff_discussions == Some(true);
-    let context = Context { url: &pull.url, history: &History(versions?), pushes_resolve };
-    let mut comments: Vec<_> = discussions?.iter().flat_map(|discussion| discussion.comments(&context)).collect();
+    let context = Context { gitlab, url: &pull.url, history: &History(versions?), pushes_resolve };
+    let mut comments = parallel::try_map(&discussions?, |discussion| discussion.comments(&context))?.concat();
     // Pages overlap when a list changes while it is read.
     let mut seen = HashSet::new();
     comments.retain(|comment| seen.insert(comment.id.clone()));
