@@ -62,17 +62,12 @@ fn code(state: &State, repository: &str, path: &[&str], request: &Request) -> An
         ["src", commit, path @ ..] => {
             Ok(Response::new(200, origin.file(commit, &path.join("/")).ok_or_else(not_found)?))
         }
-        ["diffstat", range] => {
+        ["diff", range] => {
             // The order is the reverse of git's, and by default the diff starts at the merge base.
             let (new, old) = range.split_once("..").ok_or_else(not_found)?;
             let dots = if request.query("topic").as_deref() == Some("false") { ".." } else { "..." };
-            let changed =
-                Repo::at(origin.path()).git(&["diff", "--name-only", &format!("{}{dots}{}", find(old)?, find(new)?)]);
-            let change = |path: &str| {
-                let file = json!({ "type": "commit_file", "path": path });
-                json!({ "type": "diffstat", "status": "modified", "old": file, "new": file })
-            };
-            page(request, 500, changed.lines().map(change).collect())
+            let (range, path) = (format!("{}{dots}{}", find(old)?, find(new)?), request.query("path").unwrap());
+            Ok(Response::new(200, Repo::at(origin.path()).git(&["diff", &range, "--", &path])))
         }
         _ => Err(not_found()),
     }

@@ -40,6 +40,51 @@ fn it_is_applied_if_its_file_is_the_same_in_both() {
 }
 
 #[test]
+fn it_is_applied_if_its_file_differs_only_elsewhere() {
+    let (scene, _) = overtaken(FILE, &values(1..=10).replace("= 1\n", "= 11\n"));
+    let comment = scene.suggest(2..=2, "value_2 = 20\n");
+    scene.on_pull("fix", &[]).exits(0).assert_outcomes(&[(comment, "fixed")]);
+}
+
+#[test]
+fn it_is_applied_to_a_file_that_only_the_later_head_has() {
+    let (scene, _) = overtaken("src/shelf.py", &values(1..=3));
+    let body = Finding::titled("Correct it.").suggesting("value_2 = 20\n").body();
+    let comment = scene.forge.comment(1, "src/shelf.py", 2..=2, &body);
+    scene.on_pull("fix", &[]).exits(0).assert_outcomes(&[(comment, "fixed")]);
+}
+
+/// The bot began long after the first push, as when a draft is marked ready.
+#[test]
+fn a_review_that_began_late_may_be_about_the_head_just_replaced() {
+    let (scene, _) = scene();
+    scene.push(FILE, &values(0..=9));
+    assert_not_applied(&scene, scene.suggest(2..=2, "value_2 = 20\n"));
+}
+
+#[test]
+fn a_review_that_pauses_may_go_on_about_the_head_just_replaced() {
+    let (scene, bitbucket) = scene();
+    scene.raise(7, &Finding::titled("Think about rounding"));
+    bitbucket.state().time_to_push = SignedDuration::from_mins(2);
+    scene.push(FILE, &values(0..=9));
+    assert_not_applied(&scene, scene.suggest(2..=2, "value_2 = 20\n"));
+}
+
+#[test]
+fn long_after_a_push_a_suggestion_is_about_its_head() {
+    let (scene, bitbucket) = scene();
+    scene.push(FILE, &values(0..=9));
+    let mut state = bitbucket.state();
+    state.pull(1);
+    state.clock += SignedDuration::from_mins(30);
+    drop(state);
+    scene.suggest(3..=3, "value_2 = 20\n");
+    scene.on_pull("fix", &[]).exits(0);
+    assert_eq!(scene.file_on(BRANCH), values(0..=9).replace("= 2\n", "= 20\n"));
+}
+
+#[test]
 fn a_comment_on_an_older_diff_is_not_counted_in_the_head() {
     let (scene, bitbucket) = scene();
     let older = scene.tip(BRANCH);

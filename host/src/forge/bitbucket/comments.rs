@@ -21,7 +21,7 @@ const FIELDS: &str = "+values.inline.outdated,+values.resolution.user.type,+valu
 #[derive(Deserialize)]
 pub struct RawComment {
     pub id: u64,
-    created_on: Timestamp,
+    pub created_on: Timestamp,
     pub updated_on: Timestamp,
     user: Option<User>,
     content: Option<Content>,
@@ -108,6 +108,12 @@ impl RawComment {
         self.inline.as_ref().map(|inline| inline.path.as_str())
     }
 
+    /// The lines that a suggestion in it would replace.
+    pub fn new_lines(&self) -> Option<LineRange> {
+        let anchor = self.inline.as_ref()?.anchor(None);
+        anchor.original.filter(|_| !anchor.on_old_side)
+    }
+
     pub fn said(&self) -> Said {
         Said {
             at: self.created_on,
@@ -158,7 +164,7 @@ impl Inline {
             path: self.path.clone(),
             original: lines,
             current: lines.filter(|_| self.outdated != Some(true)),
-            current_commit: basis.map(|(Basis::Commit(commit) | Basis::SameFileAs(commit))| commit.clone()),
+            current_commit: basis.map(|(Basis::Commit(commit) | Basis::SameLinesAs(commit))| commit.clone()),
             hunk: None,
             on_old_side,
         }

@@ -15,8 +15,8 @@ use crate::model::same_commit;
 /// What is known of the commit that a comment was written about.
 pub enum Basis {
     Commit(String),
-    /// It is one of several, which all have the comment's file as this one has.
-    SameFileAs(String),
+    /// It is one of several, which all have the comment's lines where this one has.
+    SameLinesAs(String),
 }
 
 /// By comment. Those with no basis are left out.
@@ -27,7 +27,7 @@ pub fn bases(bitbucket: &Bitbucket, pull: &RawPull, comments: &[&RawComment]) ->
     let pushes = bitbucket.pushes.get_or_ask((pull.id, head.into(), newest), || read_pushes(bitbucket, pull.id))?;
     let said: Vec<_> = comments.iter().map(|comment| comment.said()).collect();
 
-    for (comment, candidates) in comments.iter().zip(timeline::candidates(&pushes, &said)) {
+    'comments: for (comment, mut candidates) in comments.iter().zip(timeline::candidates(&pushes, &said)) {
         let Some(&latest) = candidates.last() else { continue };
         let (commit, next) = (pushes[latest].commit.as_str(), pushes.get(latest + 1));
         let is_past_the_log = next.is_none() && !same_commit(commit, head);
@@ -36,18 +36,20 @@ pub fn bases(bitbucket: &Bitbucket, pull: &RawPull, comments: &[&RawComment]) ->
         if is_past_the_log || may_be_rewritten || comment.linked_commit().is_some_and(|own| !same_commit(own, commit)) {
             continue;
         }
-        let basis = match (comment.path(), source) {
-            _ if candidates.len() == 1 => Basis::Commit,
-            (Some(path), Some(source)) => {
-                let mut others = candidates.range(..latest).map(|&other| pushes[other].commit.as_str());
-                let is_same = |other| repository::is_unchanged(bitbucket, source, path, [other, commit]);
-                if !others.try_fold(true, |so_far, other| if so_far { is_same(other) } else { Ok(false) })? {
-                    continue;
-                }
-                Basis::SameFileAs
-            }
+        let basis = match (candidates.len(), comment.path()) {
+            (1, _) => Basis::Commit,
+            (_, Some(_)) => Basis::SameLinesAs,
             _ => continue,
         };
+        if let Some((path, lines)) = comment.path().zip(comment.new_lines()) {
+            candidates.extend(timeline::recent(&pushes, comment.created_on));
+            let repository = source.unwrap_or(&bitbucket.site.path);
+            for other in candidates.range(..latest).map(|&other| pushes[other].commit.as_str()) {
+                if other.is_empty() || !repository::agree_on(bitbucket, repository, [other, commit], path, lines)? {
+                    continue 'comments;
+                }
+            }
+        }
         bases.extend(repository::full_commit(bitbucket, source, commit)?.map(|commit| (comment.id, basis(commit))));
     }
     Ok(bases)

@@ -13,7 +13,7 @@ mod snapshot;
 mod timeline;
 mod write;
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 pub use open::ADAPTER;
 use secrecy::SecretString;
@@ -54,8 +54,8 @@ pub struct Bitbucket {
     commits: Memo<String, Option<String>>,
     /// By pull request, head and newest comment.
     pushes: Memo<(u64, String, u64), Vec<Push>>,
-    /// The paths that differ between two commits.
-    differences: Memo<(String, String), Option<BTreeSet<String>>>,
+    /// By old commit, new commit and path.
+    diffs: Memo<(String, String, String), Option<Arc<str>>>,
     /// By head and base.
     conflicts: Memo<(String, String), bool>,
 }

@@ -103,7 +103,7 @@ fn open(site: &Site, around: Surroundings) -> Result<Box<dyn Forge>> {
         writers: Memo::default(),
         commits: Memo::default(),
         pushes: Memo::default(),
-        differences: Memo::default(),
+        diffs: Memo::default(),
         conflicts: Memo::default(),
     }))
 }

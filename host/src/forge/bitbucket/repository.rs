@@ -1,14 +1,13 @@
 //! The repository, its branches, commits and files.
 
-use std::collections::BTreeSet;
-
 use serde::Deserialize;
 
 use super::pull::{Commit, Name};
-use super::{Bitbucket, PAGE, UNAVAILABLE, with_query};
+use super::{Bitbucket, UNAVAILABLE, with_query};
 use crate::forge::Forge;
 use crate::forge::client::{FaultKind, Tolerate};
-use crate::model::{Branch, Repository};
+use crate::forge::diff::old_number;
+use crate::model::{Branch, LineRange, Repository};
 use crate::{Error, Result};
 
 #[derive(Clone, Deserialize)]
@@ -76,23 +75,24 @@ pub fn full_commit(bitbucket: &Bitbucket, repository: Option<&str>, short: &str)
     })
 }
 
-/// Whether a file is known to be the same in two commits.
-pub fn is_unchanged(bitbucket: &Bitbucket, repository: &str, path: &str, [old, new]: [&str; 2]) -> Result<bool> {
-    #[derive(Deserialize)]
-    struct Change {
-        old: Option<File>,
-        new: Option<File>,
-    }
-    #[derive(Deserialize)]
-    struct File {
-        path: String,
-    }
-    let changed = bitbucket.differences.get_or_ask((old.into(), new.into()), || {
-        let url = with_query(bitbucket.url_in(repository, &["diffstat", &format!("{new}..{old}")]), "topic", "false");
-        let paths = |changes: Vec<Change>| -> BTreeSet<_> {
-            changes.into_iter().flat_map(|change| [change.old, change.new]).flatten().map(|file| file.path).collect()
-        };
-        bitbucket.list(url, PAGE).tolerate(UNAVAILABLE).map(|changes| changes.map(paths))
+/// Whether a comment on these lines of `new` is known to mean the same ones, if it was written about `old`.
+pub fn agree_on(
+    bitbucket: &Bitbucket,
+    repository: &str,
+    [old, new]: [&str; 2],
+    path: &str,
+    lines: LineRange,
+) -> Result<bool> {
+    let diff = bitbucket.diffs.get_or_ask((old.into(), new.into(), path.into()), || {
+        let url = with_query(bitbucket.url_in(repository, &["diff", &format!("{new}..{old}")]), "topic", "false");
+        // A diff that is too large times out, every time.
+        let diff = bitbucket.client.get_bytes(&with_query(url, "path", path)).tolerate(&[FaultKind::Passing]);
+        diff.tolerate(UNAVAILABLE).map(|diff| diff.flatten().map(|diff| String::from_utf8_lossy(&diff).into()))
     })?;
-    Ok(changed.is_some_and(|changed| !changed.contains(path)))
+    Ok(diff.is_some_and(|diff| match diff.find("\n@@ ").map(|at| diff.split_at(at + 1)) {
+        // Nobody commented on a file before it was there.
+        Some((header, _)) if header.contains("\nnew file mode ") => true,
+        Some((_, hunks)) => (lines.start..=lines.end).all(|line| old_number(hunks, line) == Some(line.into())),
+        None => diff.is_empty(),
+    }))
 }

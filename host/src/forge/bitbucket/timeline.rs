@@ -3,10 +3,11 @@
 //! The head at the time of posting is not enough: a review of one head can land after the next push.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use jiff::{SignedDuration, Timestamp};
 
-/// No review is taken to last longer, from the push or the request that started it.
+/// No review is taken to last longer.
 const LONGEST_REVIEW: SignedDuration = SignedDuration::from_mins(30);
 
 /// An author's comments with less time between them are one review.
@@ -26,7 +27,15 @@ pub struct Said {
     pub is_request: bool,
 }
 
-/// For each comment, the positions of the pushes that its author may have been reading. Both come oldest first.
+/// The positions of the pushes that were the head within one review's time before `at`.
+///
+/// A review may start unseen or go on after a pause, so an edit must suit all of these.
+pub fn recent(pushes: &[Push], at: Timestamp) -> Range<usize> {
+    let long_ago = pushes.partition_point(|push| at.duration_since(push.at) >= LONGEST_REVIEW);
+    long_ago.saturating_sub(1)..pushes.partition_point(|push| push.at <= at)
+}
+
+/// For each comment, the positions of the pushes whose review by its author was due. Both come oldest first.
 pub fn candidates(pushes: &[Push], comments: &[Said]) -> Vec<BTreeSet<usize>> {
     let mut started: Vec<_> = pushes.iter().map(|push| push.at).collect();
     // When an author last commented on lines of a push for certain, and what each author said last.
