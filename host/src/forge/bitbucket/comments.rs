@@ -21,7 +21,7 @@ const FIELDS: &str = "+values.inline.outdated,+values.resolution.user.type,+valu
 #[derive(Deserialize)]
 pub struct RawComment {
     pub id: u64,
-    created_on: Timestamp,
+    pub created_on: Timestamp,
     pub updated_on: Timestamp,
     user: Option<User>,
     content: Option<Content>,
@@ -108,6 +108,12 @@ impl RawComment {
         self.inline.as_ref().map(|inline| inline.path.as_str())
     }
 
+    /// The lines that a suggestion in it would replace.
+    pub fn new_lines(&self) -> Option<LineRange> {
+        let anchor = self.inline.as_ref()?.anchor(None);
+        anchor.original.filter(|_| !anchor.on_old_side)
+    }
+
     pub fn said(&self) -> Said {
         Said {
             at: self.created_on,
@@ -125,20 +131,17 @@ impl RawComment {
 
     fn translate(&self, first: Option<&u64>, basis: Option<&Basis>) -> Comment {
         let inline = self.inline.as_ref().filter(|_| first.is_none());
+        let kind = match (first, inline) {
+            (Some(_), _) => CommentKind::Reply,
+            (_, Some(_)) => CommentKind::Inline,
+            _ => CommentKind::Conversation,
+        };
         Comment {
-            id: self.id.to_string(),
-            kind: match (first, inline) {
-                (Some(_), _) => CommentKind::Reply,
-                (_, Some(_)) => CommentKind::Inline,
-                _ => CommentKind::Conversation,
-            },
-            author: self.author(),
             body: markers::read(self.text()).0,
             url: self.links.html.as_ref().map(|link| link.href.clone()),
             created_at: Some(self.created_on),
             updated_at: Some(self.updated_on),
             commit: if let Some(Basis::Commit(commit)) = basis { Some(commit.clone()) } else { None },
-            verdict: None,
             parent: first.map(u64::to_string),
             anchor: inline.map(|inline| inline.anchor(basis)),
             thread: inline.map(|_| Thread {
@@ -146,6 +149,7 @@ impl RawComment {
                 resolved: self.resolution.is_some(),
                 resolved_by: self.resolution.as_ref().map(|resolution| account(resolution.user.as_ref())),
             }),
+            ..Comment::blank(self.id.to_string(), kind, self.author())
         }
     }
 }
@@ -160,7 +164,7 @@ impl Inline {
             path: self.path.clone(),
             original: lines,
             current: lines.filter(|_| self.outdated != Some(true)),
-            current_commit: basis.map(|(Basis::Commit(commit) | Basis::SameFileAs(commit))| commit.clone()),
+            current_commit: basis.map(|(Basis::Commit(commit) | Basis::SameLinesAs(commit))| commit.clone()),
             hunk: None,
             on_old_side,
         }

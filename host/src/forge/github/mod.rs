@@ -2,6 +2,7 @@
 
 mod app;
 mod checks;
+mod feedback;
 mod find;
 mod locate;
 mod merge;
@@ -10,15 +11,10 @@ mod pulls;
 mod pulse;
 mod rules;
 mod server;
-mod snapshot;
 #[cfg(test)]
 mod tests;
-mod threads;
 mod token;
 mod write;
-
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
 
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -27,17 +23,17 @@ use ureq::http::Method;
 use url::Url;
 
 use self::checks::OwnJob;
+use self::feedback::Feedback;
+use self::pull::RestPull;
 use self::server::Server;
-use super::client::{Client, FaultKind, Tolerate};
+use super::client::{Client, FaultKind, Tolerate, UNAVAILABLE};
+use super::memo::Memo;
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
-use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
+use crate::{Result, parallel};
 
 const BODY_LIMIT: usize = 65_536;
-
-/// What an endpoint answers when the token, the plan or the server's version rules it out.
-const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
 
 pub struct GitHub {
     client: Client,
@@ -47,7 +43,7 @@ pub struct GitHub {
     git_authorization: Box<dyn Fn() -> Option<SecretString> + Send + Sync>,
     own_job: Option<OwnJob>,
     /// What [`Forge::can_write`] said of each login.
-    writers: Mutex<HashMap<String, Option<bool>>>,
+    writers: Memo<String, Option<bool>>,
 }
 
 /// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
@@ -55,7 +51,8 @@ pub fn graphql_documents() -> Vec<String> {
     vec![
         merge::QUEUE.into(),
         merge::ENQUEUE.into(),
-        threads::QUERY.into(),
+        feedback::LISTS.into(),
+        feedback::REPLIES.into(),
         rules::QUERY.into(),
         write::REPLY.document(2),
         write::RESOLVE.document(2),
@@ -86,7 +83,9 @@ impl Forge for GitHub {
     }
 
     fn snapshot(&self, number: u64) -> Result<Snapshot> {
-        snapshot::read(self, number)
+        let (pull, feedback) = parallel::both(|| RestPull::read(self, number), || feedback::read(self, number));
+        let (pull, Feedback { viewer, approval, comments, reactions, .. }) = (pull?, feedback?);
+        Ok(Snapshot { pull: pull.into_pull(approval), comments, reactions, viewer })
     }
 
     fn checks(&self, commit: &str) -> Result<Vec<Check>> {
@@ -102,14 +101,7 @@ impl Forge for GitHub {
     }
 
     fn can_write(&self, account: &Account) -> Result<Option<bool>> {
-        let writers = || self.writers.lock().unwrap_or_else(PoisonError::into_inner);
-        let login = account.login.to_lowercase();
-        if let Some(&known) = writers().get(&login) {
-            return Ok(known);
-        }
-        let answer = self.ask_whether_writer(&account.login)?;
-        writers().insert(login, answer);
-        Ok(answer)
+        self.writers.get_or_ask(account.login.to_lowercase(), || self.ask_whether_writer(&account.login))
     }
 
     fn reply(&self, _: &Pull, replies: &[Reply]) -> Result<()> {
@@ -137,15 +129,13 @@ impl Forge for GitHub {
     }
 
     fn set_label(&self, pull: &Pull, name: &str, is_present: bool) -> Result<()> {
-        let number = pull.number.to_string();
+        let mut url = self.url(&["issues", &pull.number.to_string(), "labels"]);
         if is_present {
-            return Ok(self.client.write(
-                Method::POST,
-                &self.url(&["issues", &number, "labels"]),
-                &json!({"labels": [name]}),
-            )?);
+            return Ok(self.client.write(Method::POST, &url, &json!({"labels": [name]}))?);
         }
-        let removed = self.client.write(Method::DELETE, &self.url(&["issues", &number, "labels", name]), &json!({}));
+        // A slash in the name is part of it.
+        url.path_segments_mut().iter_mut().for_each(|path| _ = path.push(name));
+        let removed = self.client.write(Method::DELETE, &url, &json!({}));
         Ok(removed.tolerate(&[FaultKind::NotFound]).map(drop)?)
     }
 

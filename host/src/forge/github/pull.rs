@@ -2,7 +2,10 @@
 
 use serde::Deserialize;
 
+use super::GitHub;
 use crate::feedback::github::{Actor, account};
+use crate::forge::Forge;
+use crate::forge::client::Fault;
 use crate::model::{Approval, Branch, Mergeability, Pull, PullState, Repository};
 
 #[derive(Deserialize)]
@@ -18,7 +21,7 @@ pub struct RestPull {
     draft: bool,
     #[serde(default)]
     labels: Vec<Label>,
-    pub head: RestBranch,
+    head: RestBranch,
     base: RestBranch,
     mergeable: Option<bool>,
     mergeable_state: Option<String>,
@@ -33,7 +36,7 @@ struct Label {
 pub struct RestBranch {
     #[serde(rename = "ref")]
     pub name: String,
-    pub sha: String,
+    sha: String,
     repo: Option<RestRepository>,
 }
 
@@ -45,6 +48,11 @@ pub struct RestRepository {
 }
 
 impl RestPull {
+    pub fn read(github: &GitHub, number: u64) -> Result<Self, Fault> {
+        let missing = || format!("pull request #{number} was not found in {}", github.id());
+        github.client.get(&github.url(&["pulls", &number.to_string()])).map_err(|fault| fault.if_not_found(missing))
+    }
+
     pub fn into_pull(self, approval: Approval) -> Pull {
         let mergeability = self.mergeability();
         let (head, base) = (Branch::from(self.head), Branch::from(self.base));
@@ -84,10 +92,6 @@ impl RestBranch {
     pub fn is(&self, owner: &str, name: &str) -> bool {
         let actual_owner = self.repo.as_ref().and_then(|repo| repo.full_name.split('/').next());
         self.name == name && actual_owner.is_some_and(|actual| actual.eq_ignore_ascii_case(owner))
-    }
-
-    pub fn is_default(&self) -> bool {
-        self.repo.as_ref().is_some_and(|repo| repo.default_branch.as_ref() == Some(&self.name))
     }
 }
 

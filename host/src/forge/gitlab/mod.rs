@@ -2,6 +2,7 @@
 
 mod checks;
 mod comments;
+mod compare;
 mod history;
 mod locate;
 mod log;
@@ -17,25 +18,24 @@ mod suggestion;
 mod write;
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use secrecy::SecretString;
 use serde_json::json;
 use ureq::http::Method;
 use url::Url;
 
+use self::compare::Comparison;
 pub use self::locate::ADAPTER;
 use self::project::Project;
-use super::client::{Client, FaultKind};
+use super::client::{Client, UNAVAILABLE};
+use super::memo::{Memo, lock};
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, site};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 
 const BODY_LIMIT: usize = 1_000_000;
-
-/// What an endpoint answers when the token, the tier or the server's version rules it out.
-const UNAVAILABLE: &[FaultKind] = &[FaultKind::Forbidden, FaultKind::NotFound];
 
 struct GitLab {
     client: Client,
@@ -51,11 +51,9 @@ struct GitLab {
     /// The merge request of each head seen, as some pipelines can be found only through it.
     heads: Mutex<HashMap<String, u64>>,
     /// What [`Forge::can_write`] said of each login.
-    writers: Mutex<HashMap<String, Option<bool>>>,
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
+    writers: Memo<String, Option<bool>>,
+    /// By old and new head.
+    comparisons: Memo<(String, String), Option<Arc<Comparison>>>,
 }
 
 impl GitLab {
