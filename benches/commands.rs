@@ -1,12 +1,9 @@
 //! Every command, on a small and a large pull request on which several bots have commented.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use crate::doubles::github::{Account, REPOSITORY};
 use crate::doubles::model::{Answer, Model};
-use crate::forge::replay;
 use crate::measure::*;
 use crate::offline::{LINES_A_FILE, line, path};
 use crate::support::coderabbit::fence;
@@ -31,18 +28,18 @@ fn comment(number: usize) -> (Account, String) {
     }
 }
 
-/// Gives the id of CodeRabbit's request for changes too.
-fn scene(comments: usize) -> (Project, u64) {
+/// Gives the id of CodeRabbit's review too.
+fn scene(comments: usize, verdict: &'static str) -> (Project, u64) {
     let files = Vec::from_iter((0..comments).step_by(LINES_A_FILE).map(path));
     let text = values(1..=2 * LINES_A_FILE as u32);
     let files = Vec::from_iter(files.iter().map(|file| (file.as_str(), text.as_str())));
     let project = Project::set_up(Setup { config: CONFIG.into(), ..Setup::default() }, &files).with_green_ci();
-    let review = project.github.state().review(PR, CODERABBIT, "CHANGES_REQUESTED", &coderabbit::review(0, ""));
+    let review = project.github.state().review(PR, CODERABBIT, verdict, &coderabbit::review(0, ""));
     for number in 0..comments {
         let ((bot, body), line) = (comment(number), line(number) as u32);
         project.comment(bot, &path(number), line..=line, &body);
     }
-    (project, review)
+    (project.with_reviews(&[]), review)
 }
 
 /// `shows` is in the output of a run that did its work.
@@ -53,69 +50,77 @@ fn time(runs: usize, project: &Project, command: &str, shows: &str) -> Cost {
     cost
 }
 
-fn sized_row(command: &str, cost: impl FnMut(usize) -> Cost) {
-    let [small, large] = SIZES.map(cost);
-    println!("| `{command}` | {small} | {large} |");
-}
-
-fn reading() {
-    for (command, shows) in [("fetch", "Count order 99"), ("findings", "00 open"), ("status", "00 findings")] {
-        sized_row(command, |size| {
-            let mut project = scene(size).0;
-            let _forge = replay(&mut project, Duration::ZERO);
-            time(7, &project, &format!("{command} 7"), shows)
-        });
-    }
-}
-
-fn writing() {
-    sized_row("fix --dry-run", |size| time(3, &scene(size).0, "fix 7 --dry-run", "+value_199 = 0"));
-    sized_row("fix", |size| time(1, &scene(size).0, "fix 7", &format!("{size} fixed")));
-    sized_row("run", |size| time(1, &scene(size).0.with_reviews(&[]), "run 7 --json", "\"ending\""));
-    sized_row("event", |size| {
-        let (mut project, review) = scene(size);
-        let payload = json!({"action": "submitted", "review": {"id": review}, "pull_request": {"number": PR}});
-        let payload = project.machine.write("event.json", payload.to_string());
-        for (name, value) in [
-            ("ACTIONS", "true"),
-            ("REPOSITORY", REPOSITORY),
-            ("EVENT_NAME", "pull_request_review"),
-            ("EVENT_PATH", &payload),
-        ] {
-            project.machine.set(&format!("GITHUB_{name}"), value);
-        }
-        time(1, &project, "event --json", "\"ending\":\"fixed\"")
+/// `start` readies the scene, and gives the arguments. The double's own time is left out by counting only the processor's.
+fn sized_row(name: &str, verdict: &'static str, shows: &str, start: impl Fn(&mut Project, u64) -> String) {
+    let [small, large] = SIZES.map(|size| {
+        let (mut project, review) = scene(size, verdict);
+        let (command, before) = (start(&mut project, review), project.github.server.requests().len());
+        let cost = time(1, &project, &command, &shows.replace("SIZE", &size.to_string()));
+        let requests = project.github.server.requests().len() - before;
+        format!("{:.2} s, {:.0} MiB, {requests} requests", cost.processor_time.as_secs_f64(), cost.mebibytes)
     });
-    sized_row("review", |size| {
-        let (mut project, model) = (scene(size).0, Model::start(|_| Answer::json(json!({"findings": []}))));
+    println!("| `{name}` | {small} | {large} |");
+}
+
+fn as_job(project: &mut Project, review: u64) {
+    let payload = json!({"action": "submitted", "review": {"id": review}, "pull_request": {"number": PR}});
+    let payload = project.machine.write("event.json", payload.to_string());
+    let job = [
+        ("ACTIONS", "true"),
+        ("REPOSITORY", REPOSITORY),
+        ("EVENT_NAME", "pull_request_review"),
+        ("EVENT_PATH", &payload),
+    ];
+    job.iter().for_each(|(name, value)| project.machine.set(&format!("GITHUB_{name}"), value));
+}
+
+fn on_pull_requests() {
+    println!("\n| Command | {} comments | {} comments |\n|---|---|---|", SIZES[0], SIZES[1]);
+    for (command, shows) in [
+        ("fetch", "Count order 99"),
+        ("findings", "SIZE open"),
+        ("status", "SIZE findings"),
+        ("fix --dry-run", "+value_199 = 0"),
+        ("fix", "SIZE fixed"),
+        ("run", "is ready"),
+    ] {
+        sized_row(command, "COMMENTED", shows, |_, _| format!("{command} {PR}"));
+    }
+    // A request for changes has it try every bot's threads.
+    sized_row("event", "CHANGES_REQUESTED", "SIZE fixed", |project, review| {
+        as_job(project, review);
+        "event".into()
+    });
+    sized_row("dismiss", "COMMENTED", "ismissed", |project, _| {
+        format!("dismiss {} --reason Intended", project.findings().column("id")[0])
+    });
+    let model = Model::start(|_| Answer::json(json!({"findings": []})));
+    sized_row("review", "COMMENTED", "No findings", |project, _| {
         project.machine.set("PRMEND_LLM_BASE_URL", &model.url());
         project.machine.set("PRMEND_LLM_MODEL", "scripted");
-        time(1, &project, "review 7", "No findings")
-    });
-    sized_row("dismiss", |size| {
-        let project = scene(size).0;
-        let id = project.findings().column("id").remove(0);
-        time(1, &project, &format!("dismiss {id} --reason Intended"), "ismissed")
+        format!("review {PR}")
     });
 }
 
 pub fn all() {
-    println!("\n| Command | {} comments | {} comments |\n|---|---|---|", SIZES[0], SIZES[1]);
-    let project = scene(SIZES[0]).0;
-    // Compiles the plugins, and gives `stats` something to count.
+    let project = scene(SIZES[0], "COMMENTED").0;
+    // These compile the plugins, and give `stats` something to count.
     time(1, &project, "plugin sync", "");
     time(1, &project, "fix 7", "fixed");
-    reading();
-    writing();
+    on_pull_requests();
+
+    println!("\n| Command | Time |\n|---|---|");
     for (command, shows) in [
         ("verify", "passed"),
-        ("demo", "fixed"),
+        ("demo", "3 proposed"),
         ("doctor", "git"),
         ("stats", "coderabbit"),
         ("plugin list", "coderabbit"),
         ("plugin inspect llm", "workspace"),
         ("completions bash", "prmend"),
     ] {
-        println!("| `{command}` | {} | |", time(7, &project, command, shows));
+        println!("| `{command}` | {} |", time(7, &project, command, shows));
     }
+    let fresh = || drop(std::fs::remove_file(project.clone.path.join("prmend.toml")));
+    println!("| `init` | {} |", median(7, &project.machine, &project.clone.path, &[PRMEND, "init"], fresh));
 }

@@ -21,7 +21,7 @@ fn project(comments: usize) -> Project {
 }
 
 /// Answers from memory after `latency`, so that the double's own work is no part of anybody's time.
-pub fn replay(project: &mut Project, latency: Duration) -> Server {
+fn replay(project: &mut Project, latency: Duration) -> Server {
     let (origin, seen) = (project.github.server.url.clone(), Mutex::new(HashMap::new()));
     let server = Server::start_at(|own| {
         let own = own.to_owned();

@@ -11,6 +11,8 @@ pub const PRMEND: &str = env!("CARGO_BIN_EXE_prmend");
 
 pub struct Cost {
     pub time: Duration,
+    /// Its own and its children's, to a hundredth of a second.
+    pub processor_time: Duration,
     pub mebibytes: f64,
     pub output: String,
 }
@@ -30,21 +32,28 @@ pub fn driver() -> String {
     format!("{}/../benches/peers.py", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The run with the median time. `prepare` is not timed. GNU time gives the peak memory.
+/// The run with the median time. `prepare` is not timed. GNU time gives the processor time and the peak memory.
 pub fn median(runs: usize, machine: &Machine, folder: &Path, words: &[&str], mut prepare: impl FnMut()) -> Cost {
-    let (memory, output): (PathBuf, PathBuf) = (machine.path("memory"), machine.path("output"));
+    let (usage, output): (PathBuf, PathBuf) = (machine.path("usage"), machine.path("output"));
     let run = |_| {
         prepare();
         let mut command = Command::new("/usr/bin/time");
-        command.args(["--quiet", "--format=%M", "--output"]).arg(&memory).args(words);
+        command.args(["--quiet", "--format=%U %S %M", "--output"]).arg(&usage).args(words);
         command.current_dir(folder).env_clear().envs(&machine.variables);
         command.stdout(std::fs::File::create(&output).unwrap()).stderr(Stdio::piped());
         let started = Instant::now();
         let ended = command.output().unwrap();
         let time = started.elapsed();
         assert!(matches!(ended.status.code(), Some(0 | 1)), "{words:?}: {}", String::from_utf8_lossy(&ended.stderr));
-        let kibibytes: f64 = std::fs::read_to_string(&memory).unwrap().trim().parse().unwrap();
-        Cost { time, mebibytes: kibibytes / 1024.0, output: std::fs::read_to_string(&output).unwrap() }
+        let usage = std::fs::read_to_string(&usage).unwrap();
+        let [user, system, kibibytes] =
+            Vec::from_iter(usage.split_whitespace().map(|figure| figure.parse::<f64>().unwrap()))[..]
+        else {
+            panic!("{usage}")
+        };
+        let (processor_time, output) =
+            (Duration::from_secs_f64(user + system), std::fs::read_to_string(&output).unwrap());
+        Cost { time, processor_time, mebibytes: kibibytes / 1024.0, output }
     };
     let mut costs: Vec<_> = (0..runs).map(run).collect();
     costs.sort_by_key(|cost| cost.time);

@@ -138,7 +138,7 @@ impl<'a> Files<'a> {
             (Self::Both(versions), _) => (versions.follow(&at), versions.roughly(at.start)),
             (Self::HeadOnly(head), Some((context, text))) => (find_under(context, text, at.start, head), at.start),
             (Self::HeadOnly(_), None) => {
-                (Place::Unsure("the commit that it was written about is not to be had"), at.start)
+                (Place::Unsure("the commit that it was written about is gone, or not known for sure"), at.start)
             }
         };
         let start = if let Place::Intact(found) = &place { found.start } else { roughly };

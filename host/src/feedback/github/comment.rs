@@ -67,12 +67,12 @@ impl Node {
         }
     }
 
-    pub fn is_draft(&self) -> bool {
+    fn is_draft(&self) -> bool {
         is(&self.state, "pending")
     }
 
     /// The review that an inline comment or a reply is part of.
-    pub fn review_id(&self) -> Option<String> {
+    fn review_id(&self) -> Option<String> {
         let rest = self.pull_request_review_id.as_ref().map(|id| id.0.clone());
         rest.or_else(|| self.pull_request_review.as_ref()?.best_id())
     }

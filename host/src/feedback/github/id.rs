@@ -38,7 +38,7 @@ impl Visitor<'_> for IdVisitor {
 
 impl Node {
     /// The database id wherever it shows, and else the node id.
-    pub fn best_id(&self) -> Option<String> {
+    pub(super) fn best_id(&self) -> Option<String> {
         let given = [&self.full_database_id, &self.database_id, &self.id].into_iter().flatten();
         let given = given.map(|id| id.0.as_str()).find(|id| !id.is_empty());
         let number = given
