@@ -82,7 +82,7 @@ fn on_pull_requests() {
         ("status", "SIZE findings"),
         ("fix --dry-run", "+value_199 = 0"),
         ("fix", "SIZE fixed"),
-        ("run", "is ready"),
+        ("run", "ready to merge"),
     ] {
         sized_row(command, "COMMENTED", shows, |_, _| format!("{command} {PR}"));
     }

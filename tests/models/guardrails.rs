@@ -102,3 +102,16 @@ fn a_fix_may_bring_a_new_test() {
     fix(&project, &model).run().exits(0);
     assert_eq!(project.remote.git(&["show", &format!("{BRANCH}:tests/two.rs")]), "#[test]\nfn two() {}");
 }
+
+#[test]
+fn a_mapper_that_fails_lifts_no_guardrail() {
+    let project = Project::basket();
+    let finding = project.raise(2..=2, Finding::titled("Stop the SQL injection.").suggesting("value_2 = 20\n"));
+    project.machine.write_user_config("[[plugins.default.config.rules]]\nbot = 'copilot'\nseverity = 'mild'");
+    let run = project.fix().exits(2);
+    project.assert_nothing_pushed(&run);
+    assert_mentions(&run.field(finding, "reason"), &["a mapper failed"]);
+
+    project.machine.write_user_config("");
+    assert_mentions(&project.fix().exits(1).field(finding, "reason"), &["about security"]);
+}

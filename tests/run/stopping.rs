@@ -1,5 +1,7 @@
 use super::{merge, reviewed};
 use crate::doubles::github::{Account, WRITES};
+use crate::doubles::hooks::ALWAYS;
+use crate::doubles::http::Response;
 use crate::support::scene::{basket, reviews_head, wished};
 use crate::support::{BRANCH, CODERABBIT, FILE, Finding, PR, Project, assert_mentions, gate};
 
@@ -65,4 +67,15 @@ fn time_runs_out_while_waiting() {
     let project = reviewed(&[]);
     project.github.state().check(PR, Account::ACTIONS, "slow", "in_progress");
     merge(&project).env("PRMEND_FIX_MAX_TIME", "100ms").run().escalates("time");
+}
+
+#[test]
+fn an_error_loses_none_of_the_rounds_before_it() {
+    let project = reviewed(&[&[(1, 10)]]);
+    project.github.fail(&format!("PUT pulls/{PR}/merge"), ALWAYS, Response::new(401, "{}"));
+    let page = project.machine.path("report.html");
+    let run = merge(&project).args(&["--report", page.to_str().unwrap()]).run().ends("error", 3);
+    assert_eq!(run.pull()["rounds"][0]["commit"], project.head());
+    assert_eq!(project.prmend(&["stats", "--json"]).run().json()["rounds"], 1);
+    assert_mentions(&std::fs::read_to_string(page).unwrap(), &["Make value 1 be 10"]);
 }

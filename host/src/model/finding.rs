@@ -27,6 +27,8 @@ pub struct Finding {
     pub suggestions: Vec<String>,
     pub diffs: Vec<String>,
     pub rating: Rating,
+    /// A mapper failed, so the rating may be milder than it should be.
+    pub is_rating_in_doubt: bool,
     pub outcome: Outcome,
     pub reason: String,
 }
@@ -114,6 +116,7 @@ impl Finding {
             suggestions: parsed.suggestions,
             diffs: parsed.diffs,
             rating: Rating { severity: Severity::Warning, category: Category::Logic, ease: 0, risk: 1 },
+            is_rating_in_doubt: false,
             outcome: Outcome::Open,
             reason: UNTRIED.into(),
         }

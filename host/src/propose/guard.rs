@@ -43,6 +43,8 @@ impl<'a> Guard<'a> {
         let gives_fix = finding.suggestion().is_some() || !finding.diffs.is_empty();
         if self.session.config.guard.categories.contains(&category) {
             Some(format!("it is about {category}"))
+        } else if finding.is_rating_in_doubt {
+            Some("a mapper failed, so it may be of a guarded category".into())
         } else if !gives_fix && category == Category::Migration {
             Some("it is about a migration, and gives no concrete fix".into())
         } else if !gives_fix && category == Category::Logic && finding.rating.risk >= HARMFUL {

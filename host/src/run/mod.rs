@@ -56,6 +56,7 @@ pub enum Ending {
     /// Why nothing was done.
     Declined(String),
     Escalated(Reason),
+    Failed(Error),
 }
 
 pub struct Ran {

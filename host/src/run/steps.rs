@@ -29,33 +29,24 @@ pub struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    /// Does `work`, if the pull request is open.
+    /// Does `work`, if the pull request is open. An error ends it too, and loses none of the rounds before it.
     pub fn with(
         pull: &'a PullRequest,
         snapshot: Snapshot,
         options: &'a RunOptions,
         work: impl FnOnce(&mut Self, Snapshot) -> Result<(Ending, Option<View>)>,
-    ) -> Result<Ran> {
+    ) -> Ran {
         let facts = snapshot.pull.clone();
-        let ending = match facts.state {
-            PullState::Merged => Ending::Merged,
-            PullState::Closed => Ending::Closed,
-            PullState::Open => {
-                let mut run = Self { pull, options, rounds: Vec::new() };
-                let ended = work(&mut run, snapshot);
-                if let (Err(error), true) = (&ended, run.writes()) {
-                    notify::send(&pull.session, &facts, Notice::Error, &error.to_string());
-                }
-                let (ending, view) = ended?;
-                return Ok(Ran {
-                    ending,
-                    rounds: run.rounds,
-                    status: view.map(|view| view.status),
-                    usage: pull.session.usage(),
-                });
-            }
+        let mut run = Self { pull, options, rounds: Vec::new() };
+        let (ending, view) = match facts.state {
+            PullState::Merged => (Ending::Merged, None),
+            PullState::Closed => (Ending::Closed, None),
+            PullState::Open => work(&mut run, snapshot).unwrap_or_else(|error| (Ending::Failed(error), None)),
         };
-        Ok(ending.into())
+        if let (Ending::Failed(error), true) = (&ending, run.writes()) {
+            notify::send(&pull.session, &facts, Notice::Error, &error.to_string());
+        }
+        Ran { ending, rounds: run.rounds, status: view.map(|view| view.status), usage: pull.session.usage() }
     }
 
     pub fn writes(&self) -> bool {

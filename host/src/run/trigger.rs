@@ -64,7 +64,7 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
             (None, None) => "no finding remains".into(),
         };
         Ok((Ending::Declined(why_not), Some(view)))
-    })?;
+    });
     if matches!(ran.ending, Ending::Merged | Ending::Closed) {
         ran.ending = Ending::Declined("the pull request is not open".into());
     }

@@ -7,7 +7,7 @@ use crate::plugin::wit::mapper_types::Subject;
 use crate::plugin::{self, Plugin};
 use crate::{Error, Result};
 
-/// A mapper that fails changes nothing, and is returned as a fault.
+/// A mapper that fails leaves every rating in doubt, and is returned as a fault.
 pub fn rate(findings: &mut [Finding], mappers: &[&Plugin]) -> Vec<Error> {
     let mut faults = Vec::new();
     let mut is_rated = false;
@@ -22,6 +22,7 @@ pub fn rate(findings: &mut [Finding], mappers: &[&Plugin]) -> Vec<Error> {
             Err(fault) => faults.push(fault),
         }
     }
+    findings.iter_mut().for_each(|finding| finding.is_rating_in_doubt |= !faults.is_empty());
     faults
 }
 

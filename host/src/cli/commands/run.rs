@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anstream::adapter::strip_str;
+use prmend::event::Events;
 use prmend::forge::Forge;
 use prmend::model::short_commit;
 use prmend::pull::{self, PullRequest};
@@ -17,7 +18,16 @@ use crate::cli::render::{self, BAD, GOOD, WARN, paint};
 use crate::cli::{Console, Exit, json};
 
 /// A pull request's number, if it came to one, and how its run ended.
-type Ended = (Option<u64>, Result<Ran>);
+type Ended = (Option<u64>, Ran);
+
+/// An error is told at once, as other pull requests may run on for long.
+fn ended(number: u64, ran: Result<Ran>, events: &Events) -> Ended {
+    let ran = ran.unwrap_or_else(|error| Ending::Failed(error).into());
+    if let Ending::Failed(error) = &ran.ending {
+        events.fault(error.clone());
+    }
+    (Some(number), ran)
+}
 
 pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
     setup.flags.extend(args.round.layers());
@@ -26,7 +36,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
         let forge = pull::connect_repository(&setup)?;
         match run::create(&setup, &*forge, &options)? {
             Ok(number) => vec![(forge, number)],
-            Err(ending) => return show(&[(None, Ok(ending.into()))], &args.round, &setup, console),
+            Err(ending) => return show(&[(None, ending.into())], &args.round, &setup, console),
         }
     } else {
         targets(args, &setup)?
@@ -42,10 +52,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
             let events = if is_one { setup.events.clone() } else { setup.events.about(format!("#{number}")) };
             let opened = PullRequest::on(Setup { events: events.clone(), ..setup.clone() }, forge, number);
             let ran = opened.and_then(|(pull, snapshot)| run::run(&pull, snapshot, &options));
-            results
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push((Some(number), ran.inspect_err(|error| events.fault(error.clone()))));
+            results.lock().unwrap_or_else(PoisonError::into_inner).push(ended(number, ran, &events));
         }
     };
     std::thread::scope(|scope| (0..workers).for_each(|_| drop(scope.spawn(work))));
@@ -75,17 +82,17 @@ fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> 
 
 pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
     setup.flags.extend(args.layers());
-    let (number, ran) = match run::read_event(&setup.env)? {
+    let result = match run::read_event(&setup.env)? {
         Ok(review) => {
             let (forge, number) = pull::connect(&setup, None)?;
             let options = RunOptions { round: args.options(), ..RunOptions::default() };
             let opened = PullRequest::on(setup.clone(), forge, number);
             let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &review, &options));
-            (Some(number), ran.inspect_err(|error| setup.events.fault(error.clone())))
+            ended(number, ran, &setup.events)
         }
-        Err(why) => (None, Ok(Ending::Declined(why).into())),
+        Err(why) => (None, Ending::Declined(why).into()),
     };
-    show(&[(number, ran)], args, &setup, console)
+    show(&[result], args, &setup, console)
 }
 
 /// A word for scripts, a sentence for people, and the exit.
@@ -110,15 +117,15 @@ fn describe(ran: &Ran) -> (&'static str, String, Exit) {
             format!("a person is needed, as {reason}. Next step: {}", reason.next_step()),
             Exit::NeedsPerson,
         ),
+        Ending::Failed(error) => ("error", error.to_string(), Exit::of(error)),
     }
 }
 
 fn show(results: &[Ended], args: &RoundArgs, setup: &Setup, console: &Console) -> Result<Exit> {
-    let ended: Vec<_> = results.iter().filter_map(|(number, ran)| Some((*number, ran.as_ref().ok()?))).collect();
-    let rounds = ended.iter().flat_map(|(_, ran)| &ran.rounds);
-    crate::cli::record::record(&rounds.collect::<Vec<_>>(), args, setup);
-    let patches = ended.iter().flat_map(|(_, ran)| &ran.rounds).filter(|round| round.delivered.is_none());
-    let report: String = ended.iter().map(|(number, ran)| account(*number, ran)).collect();
+    let rounds: Vec<_> = results.iter().flat_map(|(_, ran)| &ran.rounds).collect();
+    crate::cli::record::record(&rounds, args, setup);
+    let patches = rounds.iter().filter(|round| round.delivered.is_none());
+    let report: String = results.iter().map(|(number, ran)| account(*number, ran)).collect();
     if console.wants_json {
         console.print_json(
             &json!({"pulls": results.iter().map(to_json).collect::<Vec<_>>(), "warnings": console.warnings()}),
@@ -130,15 +137,12 @@ fn show(results: &[Ended], args: &RoundArgs, setup: &Setup, console: &Console) -
         console.print(if results.is_empty() { "No pull request is open, but for any drafts\n" } else { &report })?;
     }
     if let Some(path) = setup.env.get("GITHUB_STEP_SUMMARY") {
-        let failed = results.iter().filter_map(|(number, ran)| Some((subject(*number), ran.as_ref().err()?)));
-        let errors: String = failed.map(|(subject, error)| format!("{subject}: {error}\n")).collect();
-        let summary =
-            format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&(strip_str(&report).to_string() + &errors))));
+        let summary = format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&strip_str(&report).to_string())));
         let appended =
             prmend::files::open_for_appending(path.as_ref()).and_then(|mut file| file.write_all(summary.as_bytes()));
         appended.map_err(|error| Error::outside(format!("could not write the job summary: {error}")))?;
     }
-    Ok(ended.iter().map(|(_, ran)| describe(ran).2).max().unwrap_or(Exit::Done))
+    Ok(results.iter().map(|(_, ran)| describe(ran).2).max().unwrap_or(Exit::Done))
 }
 
 fn subject(number: Option<u64>) -> String {
@@ -164,7 +168,7 @@ fn account(number: Option<u64>, ran: &Ran) -> String {
     }
     let style = if exit == Exit::Done {
         GOOD
-    } else if matches!(ran.ending, Ending::Escalated(_)) {
+    } else if matches!(ran.ending, Ending::Escalated(_) | Ending::Failed(_)) {
         BAD
     } else {
         WARN
@@ -173,10 +177,6 @@ fn account(number: Option<u64>, ran: &Ran) -> String {
 }
 
 fn to_json((number, ran): &Ended) -> Value {
-    let ran = match ran {
-        Ok(ran) => ran,
-        Err(error) => return json!({"number": number, "ending": "error", "detail": error.to_string()}),
-    };
     let (ending, detail, _) = describe(ran);
     json!({
         "number": number,
