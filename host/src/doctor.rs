@@ -1,15 +1,16 @@
 //! Tries each thing that a run needs, and says how to mend what fails.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::path::Path;
 
 use crate::audit::{self, Effect};
-use crate::git::{self, Endpoint, Head, Store};
+use crate::git::{self, Endpoint, Store};
 use crate::plugin::wit::llm::{Failure, Message, Request, Role};
-use crate::process::Confinement;
+use crate::plugin::wit::verifier_types::{Step, StepKind};
+use crate::process::{self, Confinement};
 use crate::session::{Session, Setup};
 use crate::verify::{self, Verifiers};
-use crate::{Error, Result, llm, plugin, pull, text};
+use crate::{Error, Result, agent, llm, plugin, pull, text};
 
 pub struct Checkup {
     pub name: &'static str,
@@ -32,6 +33,7 @@ pub fn examine(setup: &Setup) -> Vec<Checkup> {
             ("confinement", confinement(session)),
             ("model", model(session)),
         ]);
+        results.extend(coding_agent(session).map(|result| ("agent", result)));
     }
     results.into_iter().map(|(name, result)| Checkup { name, result }).collect()
 }
@@ -55,24 +57,42 @@ fn forge(setup: &Setup) -> Result<String> {
     Ok(format!("the token may read pull requests and checks of {}, and push there", forge.id()))
 }
 
-/// The names of the gates for the commit that is checked out, and the programs that they need from PATH.
+/// The names of the working tree's gates, and the programs that they need and lack.
 pub fn detected_gates(session: &Session) -> Result<(Vec<String>, BTreeSet<String>)> {
-    let head: Arc<Head> = session.local_head()?.1.into();
-    let plan = Verifiers::for_head(session, &head)?.plan(None)?;
-    // A program with a slash is the project's own, and the fetch step may yet bring it.
-    let programs = plan.all().map(|(_, step)| step.program.clone()).filter(|program| !program.contains('/'));
-    Ok((plan.gates().map(|(_, step)| step.name.clone()).collect(), programs.collect()))
+    let plan = Verifiers::for_head(session, &verify::working_copy(session)?)?.plan(None)?;
+    // The fetch step may yet bring a program of the project's own.
+    let may_be_fetched = |program: &str| program.contains('/') && plan.steps(StepKind::Fetch).next().is_some();
+    let root = &session.setup.clone_of_user()?.root;
+    let is_missing =
+        |step: &&Step| !may_be_fetched(&step.program) && !is_found(session, &step.program, &root.join(&step.dir));
+    let missing = plan.all().map(|(_, step)| step).filter(is_missing).map(|step| step.program.clone());
+    Ok((plan.gates().map(|(_, step)| step.name.clone()).collect(), missing.collect()))
+}
+
+fn is_found(session: &Session, program: &str, folder: &Path) -> bool {
+    which::which_in(program, session.setup.env.get("PATH"), folder).is_ok()
 }
 
 fn gates(session: &Session) -> Result<String> {
-    let (names, programs) = detected_gates(session)?;
-    match programs.iter().find(|program| which::which(program).is_err()) {
-        Some(missing) => {
-            Err(Error::usage(format!("{missing} is not on PATH")).hint("Install it, or set verify.commands."))
+    let (names, missing) = detected_gates(session)?;
+    let mut errors = missing.iter().map(|program| process::not_found(program));
+    match errors.next() {
+        Some(first) => {
+            Err(errors.fold(first, |all, next| Error { cause: format!("{}; {}", all.cause, next.cause), ..all }))
         }
         None if names.is_empty() => Err(verify::no_gate()),
         None => Ok(format!("{}; `prmend verify` runs them", names.join(", "))),
     }
+}
+
+/// `None` if none is configured.
+fn coding_agent(session: &Session) -> Option<Result<String>> {
+    let program = agent::program(&session.config.agent)?;
+    let found = || match is_found(session, &program, &session.setup.folder) {
+        true => Ok(format!("{program} is installed")),
+        false => Err(process::not_found(&program)),
+    };
+    Some(session.setup.policy.check_program(&program).and_then(|()| found()))
 }
 
 fn confinement(session: &Session) -> Result<String> {
@@ -85,7 +105,10 @@ fn confinement(session: &Session) -> Result<String> {
 
 fn model(session: &Session) -> Result<String> {
     let Some(model) = session.model() else {
-        return Ok(format!("none, so only suggestions are applied. {}", llm::HOW_TO_ADD_A_MODEL));
+        return Ok(match agent::program(&session.config.agent) {
+            Some(_) => "none".into(),
+            None => format!("none, so only suggestions are applied. {}", llm::HOW_TO_ADD_A_MODEL),
+        });
     };
     session.setup.events.stage("Asking the model");
     // The time keeps the answer from coming out of the cache.

@@ -32,5 +32,21 @@ fn doctor_gives_a_fix_for_each_failure() {
     assert_eq!(failures(doctor().run().exits(0)), [""; 0]);
     let broken = doctor().env("GH_TOKEN", "made-up-and-wrong").env("PRMEND_VERIFY_COMMANDS", "[['no-such-tool']]");
     assert_eq!(failures(broken.env("PRMEND_LLM_MODEL", "without-a-key").run().exits(1)), ["forge", "gates", "model"]);
+    let absent =
+        doctor().env("PRMEND_VERIFY_COMMANDS", "[['./absent.sh']]").env("PRMEND_AGENT_COMMAND", "['no-such-agent']");
+    assert_eq!(failures(absent.run().exits(1)), ["gates", "agent"]);
     assert_eq!(failures(doctor().env("PRMEND_FIX_SEVERITY", "grave").run().exits(1)), ["configuration"]);
+}
+
+#[test]
+fn doctor_sees_the_gates_that_verify_would_run() {
+    let project = Project::configured("");
+    let gates = || project.prmend(&["doctor"]).run().stdout;
+    assert_mentions(&gates(), &["no gate", "prmend init --set"]);
+    project.clone.write("Cargo.toml", "[package]\nname = \"shop\"\n");
+    project.clone.write("src/lib.rs", "");
+    assert_mentions(&gates(), &["cargo test"]);
+
+    project.prmend(&["init", "--set", r#"verify.commands=[["make check"], ["no-such-tool"]]"#]).run().exits(0);
+    assert_mentions(&gates(), &["`make check` was not found", "`no-such-tool`", "each word"]);
 }

@@ -163,3 +163,16 @@ cases! { is_guarded;
     a_file_whose_only_gate_is_off:
         "src/a.py", finding().suggesting("# two\n"), ("PRMEND_VERIFY_TEST", "false"), "no gate covers";
 }
+
+#[test]
+fn a_finding_names_the_limit_that_its_file_or_comment_is_over() {
+    let large = "value = 1\n".to_owned() + &"#".repeat(17 << 20);
+    let project = Project::new(&[(FILE, "value = 1\n"), ("src/large.py", large.as_str())]);
+    let on_large_file = project.suggest_in("src/large.py", 1..=1, "value = 2\n");
+    let long =
+        project.raise(1..=1, Finding::titled("Double it.").saying(&"a".repeat(1 << 20)).suggesting("value = 2\n"));
+    let run = project.fix().exits(3);
+    assert_mentions(&run.field(on_large_file, "reason"), &["limit of 16 MiB"]);
+    assert_mentions(&run.field(long, "reason"), &["limit of 1 MiB"]);
+    project.assert_nothing_pushed(&run);
+}

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use presets::Invocation;
 
 use crate::audit::Actor;
+use crate::config::AgentConfig;
 use crate::error::Context;
 use crate::event::Events;
 use crate::git::{Checkout, Head};
@@ -25,6 +26,11 @@ use crate::{Error, Result, files, text};
 const PROMPT: &str = "{prompt}";
 const PROMPT_FILE: &str = "{prompt_file}";
 const OUTPUT_KEPT: usize = 2000;
+
+/// The program that runs the agent, if one is configured.
+pub fn program(config: &AgentConfig) -> Option<String> {
+    Invocation::of(config).map(|invocation| invocation.program)
+}
 
 /// The agent of one round.
 pub struct CodingAgent {

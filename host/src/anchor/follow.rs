@@ -20,6 +20,8 @@ pub enum Place {
     Changed,
     /// Why they cannot be found for sure.
     Unsure(&'static str),
+    /// Why their file cannot be read. It completes "the file …".
+    Unreadable(&'static str),
 }
 
 const AMBIGUOUS: Place = Place::Unsure("its lines cannot be told from others like them");

@@ -46,13 +46,13 @@ impl<'a> Locator<'a> {
         for ((commit, path), group) in groups {
             let path_now = commit.and_then(|commit| head.renamed(commit, path)).unwrap_or_else(|| path.into());
             let (old, new) = (commit.and_then(|commit| head.file_in(commit, path).ok()), head.file(&path_now));
-            let files = Files::new(old.as_ref(), new.as_ref().ok());
+            let files = new.as_ref().map(|new| Files::new(old.as_ref(), new));
             let exists = head.has(&path_now);
             for (finding, anchor, range) in group {
                 let mut found = match &files {
-                    Some(files) => files.place(finding, anchor, range),
-                    None if !exists && old.is_some() => Placed::at(Place::Changed, None),
-                    None => Placed::at(Place::Unsure("its file is not a text file of the head"), None),
+                    Ok(files) => files.place(finding, anchor, range),
+                    Err(_) if !exists && old.is_some() => Placed::at(Place::Changed, None),
+                    Err(why) => Placed::at(Place::Unreadable(why), None),
                 };
                 found.path = exists.then(|| path_now.clone());
                 placed.insert(finding.id().into(), found);
@@ -101,13 +101,12 @@ enum Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    fn new(old: Option<&'a Arc<Document>>, new: Option<&'a Arc<Document>>) -> Option<Self> {
-        let new = &new?.lines;
-        Some(match old {
-            Some(old) if old.lines == *new => Self::Unchanged(new),
-            Some(old) => Self::Both(Versions::new(&old.lines, new)),
-            None => Self::HeadOnly(Indexed::new(new)),
-        })
+    fn new(old: Option<&'a Arc<Document>>, new: &'a Document) -> Self {
+        match old {
+            Some(old) if old.lines == new.lines => Self::Unchanged(&new.lines),
+            Some(old) => Self::Both(Versions::new(&old.lines, &new.lines)),
+            None => Self::HeadOnly(Indexed::new(&new.lines)),
+        }
     }
 
     fn place(&self, finding: &Finding, anchor: &Anchor, range: Option<LineRange>) -> Placed {

@@ -102,7 +102,8 @@ pub fn try_round(
         // The commit is pushed, and the next run sends whatever is missing here.
         tell::tell(pull, &mut exam, &mended, delivered.as_ref()).unwrap_or_else(|error| pull.events().fault(error));
     }
-    task.iter().try_for_each(|task| task.log_round(&exam.findings, delivered.is_some()))?;
+    let logged = task.iter().try_for_each(|task| task.log_round(&exam.findings, delivered.is_some()));
+    logged.unwrap_or_else(|error| pull.events().fault(error));
     Ok(Some(Fixed { delivered, refusal, ..Fixed::new(facts.url, &head, mended, exam.findings)? }))
 }
 

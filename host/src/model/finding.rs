@@ -22,6 +22,8 @@ pub struct Finding {
     /// The title is its bot's name for the problem, and not a stand-in.
     pub is_titled: bool,
     pub text: String,
+    /// Why it is a comment as that stands, and not a parser's reading.
+    pub unread: Option<String>,
     pub severity_label: Option<String>,
     pub labels: Vec<String>,
     pub suggestions: Vec<String>,
@@ -111,6 +113,7 @@ impl Finding {
             is_titled: title.is_some(),
             title: title.unwrap_or_else(|| stand_in.into()),
             text: parsed.text,
+            unread: None,
             severity_label: parsed.severity_label,
             labels: parsed.labels,
             suggestions: parsed.suggestions,

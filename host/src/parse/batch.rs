@@ -25,7 +25,8 @@ pub fn harvest(parser: &Plugin, batch: &[&Comment], inline_counts: &HashMap<Opti
     for (comment, reading) in batch.iter().zip(read(parser, batch)) {
         let reading = reading.unwrap_or_else(|fault| {
             harvest.faults.push(fault);
-            Reading { findings: Vec::new(), unread: Some("its parser failed".into()), inline_count: None }
+            let cause = if is_too_long(comment) { too_long() } else { "its parser failed".into() };
+            Reading { findings: Vec::new(), unread: Some(cause), inline_count: None }
         });
         harvest.warnings.extend(missing_inline(parser, comment, &reading, inline_counts));
         harvest.add(parser.name(), comment, reading);
@@ -33,13 +34,19 @@ pub fn harvest(parser: &Plugin, batch: &[&Comment], inline_counts: &HashMap<Opti
     harvest
 }
 
+fn is_too_long(comment: &Comment) -> bool {
+    comment.body.len() > MAX_BODY_BYTES
+}
+
+fn too_long() -> String {
+    format!("it is over the limit of {} MiB", MAX_BODY_BYTES >> 20)
+}
+
 /// One comment that stops the parser must not cost its neighbours their readings.
 fn read(parser: &Plugin, batch: &[&Comment]) -> Vec<Result<Reading>> {
-    let parse = |comments: &[&Comment]| match comments.iter().find(|comment| comment.body.len() > MAX_BODY_BYTES) {
-        Some(huge) => {
-            Err(Error::outside(format!("comment {} is over the limit of {} MiB", huge.id, MAX_BODY_BYTES >> 20))
-                .hint("Read it yourself, then dismiss its finding."))
-        }
+    let parse = |comments: &[&Comment]| match comments.iter().find(|comment| is_too_long(comment)) {
+        Some(huge) => Err(Error::outside(format!("could not read comment {}: {}", huge.id, too_long()))
+            .hint("Read it yourself, then dismiss its finding.")),
         None => parser.parse(&comments.iter().map(|comment| to_wit(comment)).collect::<Vec<_>>()),
     };
     let mut crashes = 0;
@@ -87,7 +94,11 @@ impl Harvest {
                 whole.title = format!("Read this comment yourself: {cause}");
             }
             let item = if is_lost { "#0" } else { "unread" };
-            self.findings.push(Finding { is_titled: false, ..Finding::new(bot, comment, item, whole) });
+            self.findings.push(Finding {
+                is_titled: false,
+                unread: Some(cause),
+                ..Finding::new(bot, comment, item, whole)
+            });
         }
     }
 }

@@ -195,8 +195,9 @@ fn check_names(plugins: &[Plugin], refused: &[Refused], config: &Config) -> Resu
         if let Some(name) = names.into_iter().find(|name| !known().any(|known| known == *name) && !may_be_absent(name))
         {
             let what = kind.map_or("plugin".into(), |kind| kind.to_string());
+            let nearest = nearest(name, known()).unwrap_or_default();
             return Err(Error::usage(format!("{key} names \"{name}\", which is no {what}"))
-                .hint(format!("Did you mean \"{}\"?", nearest(name, known()).unwrap_or_default())));
+                .hint(format!("The nearest name is \"{nearest}\". One of your own needs `prmend plugin add` first.")));
         }
     }
     Ok(())

@@ -27,7 +27,7 @@ use serde::{Deserialize, Serialize};
 pub use command::{Command, End, Grants, Output};
 pub use denial::Denial;
 pub use os::private_temp_dir;
-pub use runner::Runner;
+pub use runner::{Runner, not_found};
 pub use sandbox::become_helper_if_asked;
 pub use watch::kill_children;
 

@@ -117,14 +117,16 @@ fn folder_within(checkout: &Path, dir: &Path) -> Result<PathBuf> {
 }
 
 fn find(program: &str, env: &Variables, dir: &Path) -> Result<PathBuf> {
-    which::which_in(program, env.get("PATH"), dir).map_err(|_| {
-        if program.contains('/') {
-            Error::outside(format!("`{program}` was not found, or is not executable"))
-                .hint("Check its path and its mode")
-        } else {
-            Error::outside(format!("`{program}` was not found")).hint("Install it, or add its folder to PATH")
-        }
-    })
+    which::which_in(program, env.get("PATH"), dir).map_err(|_| not_found(program))
+}
+
+pub fn not_found(program: &str) -> Error {
+    let (state, hint) = match program {
+        _ if program.contains(' ') => ("", r#"Give each word of a command apart, as in ["make", "check"]"#),
+        _ if program.contains('/') => (", or is not executable", "Check its path and its mode"),
+        _ => ("", "Install it, or add its folder to PATH"),
+    };
+    Error::outside(format!("`{program}` was not found{state}")).hint(hint)
 }
 
 #[cfg(all(test, unix))]

@@ -147,15 +147,18 @@ impl<'f> Case<'f> {
     pub fn give_up(&mut self, mut reasons: Vec<String>) {
         let lost = match self.placed.place {
             Place::Intact(_) => None,
-            Place::Changed => Some("its lines have changed since the comment"),
-            Place::Unsure(why) => Some(why),
+            Place::Changed => Some("its lines have changed since the comment".into()),
+            Place::Unsure(why) => Some(why.into()),
+            Place::Unreadable(why) => Some(format!("its file {why}")),
         };
+        let lost =
+            self.finding.unread.as_ref().map(|cause| format!("the comment was not fully understood: {cause}")).or(lost);
         let is_partly_done =
             !self.placed.also_at.is_empty() && (self.placed.reads_as_suggested || self.placed.place == Place::Changed);
         match (self.attempts.last(), lost) {
             (Some(last), _) => reasons.insert(0, last.reason.clone()),
             (None, _) if is_partly_done => reasons.insert(0, still_to_do(&self.placed.also_at)),
-            (None, Some(lost)) => reasons.insert(0, lost.into()),
+            (None, Some(lost)) => reasons.insert(0, lost),
             (None, None) if reasons.is_empty() => reasons.push("the comment gives no fix to apply".into()),
             (None, None) => {}
         }

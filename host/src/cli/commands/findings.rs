@@ -43,7 +43,8 @@ pub fn run(args: &FindingsArgs, setup: Setup, console: &Console) -> Result<Exit>
 }
 
 fn instruction(finding: &Finding) -> String {
-    let mut quoted = format!("{}\n\n{}\n", finding.title, finding.text.trim());
+    let (title, text) = (&finding.title, finding.text.trim());
+    let mut quoted = if text.starts_with(title) { format!("{text}\n") } else { format!("{title}\n\n{text}\n") };
     for (label, code) in finding
         .suggestions
         .iter()
