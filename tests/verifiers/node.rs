@@ -101,6 +101,17 @@ cases! { an_unread_file_must_still_parse;
     one_that_bun_never_runs: &[WITH_BUN], "old/a.ts", "let a: A = 1;\n", "let a: = 1;\n";
 }
 
+/// The fix replaces the first line.
+fn valid_javascript_is_not_refused(first: &str, rest: &str, fix: &str) {
+    suggest(&[ESLINT, TESTED, ("old/a.js", &format!("{first}{rest}"))], "old/a.js", 1, fix)
+        .lands(&format!("{fix}{rest}"), &["syntax"]);
+}
+
+cases! { valid_javascript_is_not_refused;
+    a_fix_may_bring_the_first_jsx: "export const a = null;\n", "", "export const a = <b>1</b>;\n";
+    html_in_a_string_makes_no_module_of_a_script: "f('<b>1</b>');\n", "f('\\033[0m');\n", "f('<b>2</b>');\n";
+}
+
 #[test]
 fn a_file_that_nothing_can_parse_is_left_to_a_person() {
     suggest(&[TESTED, ("a.ts", "let a = 1;\n")], "a.ts", 1, "let a: = 1;\n").stays("manual", &["no gate covers"]);

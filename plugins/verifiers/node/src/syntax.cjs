@@ -58,17 +58,31 @@ const parsers = {
   svelte: (_, text) => requireOwn("svelte/compiler").parse(text.replace(/<style[^>]* lang=[^]*?<\/style>/, "")),
 };
 
-for (const [parser, file] of process.argv.slice(1).map((word) => word.split(/:(.*)/))) {
+// The runtime is the judge of JavaScript, and the parser that is named gets only what seems to hold JSX or decorators.
+function parsersFor(named, name, text) {
+  if (!/\.[cm]?js$/.test(name)) return [named];
+  const runtime = process.versions.bun ? "bun" : "node";
+  return named !== runtime && /<\/|\/>|^\s*@/m.test(text) ? [runtime, named] : [runtime];
+}
+
+// The complaint of the last parser, unless one accepts the text.
+function complaintAbout(name, text, [parser, ...others]) {
+  try {
+    parsers[parser](name, text);
+  } catch ({ line, start, message }) {
+    return others.length > 0 ? complaintAbout(name, text, others) : { parser, line: line ?? start?.line ?? 1, message };
+  }
+}
+
+for (const [named, file] of process.argv.slice(1).map((word) => word.split(/:(.*)/))) {
   // A new file is absent from some runs.
   if (!fs.existsSync(file)) continue;
-  const text = fs.readFileSync(file, "utf8");
-  try {
-    parsers[parser](`source${file.match(/(\.d)?\.\w+$/)[0]}`, text);
-  } catch ({ line, start, message }) {
-    // With the digest, an edit to a file that did not parse before is a new complaint, and is not tolerated.
-    const digest = createHash("sha256").update(text).digest("hex").slice(0, 7);
-    const [said] = message.trim().split("\n");
-    console.log(`${file}:${line ?? start?.line ?? 1}: ${parser} cannot parse it (content ${digest}): ${said}`);
-    process.exitCode = 1;
-  }
+  const [name, text] = [`source${file.match(/(\.d)?\.\w+$/)[0]}`, fs.readFileSync(file, "utf8")];
+  const complaint = complaintAbout(name, text, parsersFor(named, name, text));
+  if (!complaint) continue;
+  // With the digest, an edit to a file that did not parse before is a new complaint, and is not tolerated.
+  const digest = createHash("sha256").update(text).digest("hex").slice(0, 7);
+  const [said] = complaint.message.trim().split("\n");
+  console.log(`${file}:${complaint.line}: ${complaint.parser} cannot parse it (content ${digest}): ${said}`);
+  process.exitCode = 1;
 }

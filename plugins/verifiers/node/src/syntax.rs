@@ -40,8 +40,7 @@ impl<'a> Workspace<'a> {
         };
         let for_jsx = || for_typescript().or_else(|| tool(("eslint", "eslint"), &ESLINT));
         match path::extension(file) {
-            "js" | "mjs" | "cjs" if may_need_compiling(&self.tree.read("", file)) => for_jsx().or(Some(runtime)),
-            "js" | "mjs" | "cjs" => Some(runtime),
+            "js" | "mjs" | "cjs" => for_jsx().or(Some(runtime)),
             "jsx" => for_jsx(),
             "ts" | "tsx" | "mts" | "cts" => for_typescript(),
             "vue" => tool(("vue", "vue"), &[]),
@@ -49,12 +48,4 @@ impl<'a> Workspace<'a> {
             _ => None,
         }
     }
-}
-
-/// Whether it is new, or seems to hold JSX or decorators.
-fn may_need_compiling(text: &str) -> bool {
-    text.is_empty()
-        || text.contains("</")
-        || text.contains("/>")
-        || text.lines().any(|line| line.trim().starts_with('@'))
 }

@@ -120,7 +120,7 @@ fn only_what_a_gate_reads_is_covered() {
 #[test]
 fn a_file_is_covered_only_if_the_project_has_a_parser_for_it() {
     for (dependency, file, text, parser) in [
-        ("typescript", "a.js", "f();", Some("node")),
+        ("vitest", "a.js", "f();", Some("node")),
         ("typescript", "a.js", "f(<a />);", Some("tsc")),
         ("@biomejs/biome", "a.tsx", "", Some("biome")),
         ("eslint", "a.jsx", "", Some("eslint")),
