@@ -45,6 +45,16 @@ const parsers = {
       ".eslintrc.json": JSON.stringify({ root: true, parserOptions }),
     });
   },
+  babel(_, text) {
+    // It comes with another package, so pnpm keeps it out of sight.
+    const paths = module.paths.map((folder) => path.join(folder, ".pnpm"));
+    const { parse } = require(requireOwn.resolve("@babel/parser", { paths }));
+    try {
+      parse(text, { sourceType: "unambiguous", plugins: ["jsx", "flow", "decorators-legacy"] });
+    } catch ({ loc, message }) {
+      throw { line: loc?.line, message };
+    }
+  },
   vue(name, text) {
     const compiler = requireOwn("vue/compiler-sfc");
     const { errors, descriptor } = compiler.parse(text, { filename: name });

@@ -11,6 +11,8 @@ use crate::tools::{BIOME, ESLINT, TSCONFIG};
 /// One of those in `syntax.cjs`, and the package that it comes in.
 type Parser = (&'static str, &'static str);
 
+const WITH_BABEL: [&str; 3] = ["@babel/core", "react-scripts", "expo"];
+
 impl<'a> Workspace<'a> {
     /// The steps, and those of `files` that they parse.
     pub fn syntax(&self, files: impl Iterator<Item = &'a str>) -> (Vec<Step>, Vec<String>) {
@@ -38,7 +40,11 @@ impl<'a> Workspace<'a> {
                 .or_else(|| tool(("biome", "@biomejs/biome"), &BIOME))
                 .or((runtime.0 == "bun").then_some(runtime))
         };
-        let for_jsx = || for_typescript().or_else(|| tool(("eslint", "eslint"), &ESLINT));
+        let for_jsx = || {
+            for_typescript()
+                .or_else(|| tool(("eslint", "eslint"), &ESLINT))
+                .or_else(|| WITH_BABEL.into_iter().find_map(|package| tool(("babel", package), &[])))
+        };
         match path::extension(file) {
             "js" | "mjs" | "cjs" => for_jsx().or(Some(runtime)),
             "jsx" => for_jsx(),

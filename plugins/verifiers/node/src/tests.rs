@@ -125,6 +125,8 @@ fn a_file_is_covered_only_if_the_project_has_a_parser_for_it() {
         ("@biomejs/biome", "a.tsx", "", Some("biome")),
         ("eslint", "a.jsx", "", Some("eslint")),
         ("eslint", "a.ts", "", None),
+        ("react-scripts", "a.js", "f(<a />);", Some("babel")),
+        ("@babel/core", "a.jsx", "", Some("babel")),
         ("vue", "a.vue", "", Some("vue")),
         ("svelte", "a.svelte", "", Some("svelte")),
         ("typescript", "a.vue", "", None),
