@@ -71,3 +71,10 @@ fn a_fix_that_the_formatter_undoes_is_not_claimed_beside_one_that_lands() {
     project.assert_pushed(&run, &[(SUM, "package sum\n\nconst A = 1\n\nconst B = 3\n")]);
     assert!(!project.is_resolved(undone));
 }
+
+#[test]
+fn a_fix_that_the_formatter_moves_is_not_undone() {
+    let source = |first| format!("package sum\n\nimport (\n{first}\t_ \"math/bits\"\n\t_ \"unsafe\"\n)\n");
+    let round = suggest(&[FILES[0], (SUM, &source(""))], SUM, 5, "\t_ \"unsafe\"\n\t_ \"cmp\"\n");
+    round.lands(&source("\t_ \"cmp\"\n"), &["gofmt"]);
+}

@@ -7,9 +7,10 @@ use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::{Bench, Plan};
 use crate::Result;
+use crate::anchor::Splice;
 use crate::git::{Head, Oid};
 use crate::plugin::wit::verifier_types::StepKind;
-use crate::propose::Fix;
+use crate::propose::Pool;
 
 #[derive(Default)]
 pub struct Repairer {
@@ -17,15 +18,29 @@ pub struct Repairer {
     unformatted: Option<HashSet<String>>,
 }
 
-/// For each file that the formatters rewrote, the head's lines that it still differs in.
+/// For each file that the formatters rewrote, where it still differs from the head.
 #[derive(Default)]
-pub struct Repaired<'f>(HashMap<&'f str, Vec<Range<usize>>>);
+pub struct Repaired<'f>(HashMap<&'f str, Vec<Difference>>);
+
+struct Difference {
+    /// In the head.
+    lines: Range<usize>,
+    is_spacing: bool,
+}
 
 impl Repaired<'_> {
-    pub fn undoes(&self, fix: &Fix) -> bool {
-        fix.splices.iter().all(|splice| {
-            self.0.get(splice.path.as_str()).is_some_and(|left| !left.iter().any(|lines| touches(lines, &splice.at)))
-        })
+    /// Those of `fixes` of which nothing is left.
+    pub fn undone(mut self, pool: &Pool, fixes: &[usize]) -> Vec<usize> {
+        let splices = |fix: &usize| &pool.fix(*fix).splices;
+        // Code that differs away from every fix was moved there, as an import is sorted, and may be that of any.
+        self.0.retain(|path, left| {
+            let edited = Vec::from_iter(fixes.iter().flat_map(splices).filter(|splice| splice.path == *path));
+            left.iter().all(|it| it.is_spacing || edited.iter().any(|splice| touches(&it.lines, &splice.at)))
+        });
+        let is_undone = |splice: &Splice| {
+            self.0.get(splice.path.as_str()).is_some_and(|left| !left.iter().any(|it| touches(&it.lines, &splice.at)))
+        };
+        fixes.iter().copied().filter(|fix| splices(fix).iter().all(is_undone)).collect()
     }
 }
 
@@ -53,7 +68,7 @@ impl Repairer {
             // In a file that was formatted, all that the formatter does follows from the edits.
             *edited =
                 if nearby == repaired || self.was_formatted(bench, plan, head, path)? { repaired } else { nearby };
-            left.0.insert(*path, changes(&lines(&original), &lines(edited)).map(|change| change.old_range()).collect());
+            left.0.insert(*path, differences(&lines(&original), &lines(edited)));
         }
         Ok(left)
     }
@@ -83,6 +98,15 @@ fn only_near_edits(original: &[u8], edited: &[u8], repaired: &[u8]) -> Vec<u8> {
         if is_ours { &repaired[change.new_range()] } else { &edited[change.old_range()] }
     });
     kept.copied().flatten().copied().collect()
+}
+
+fn differences(old: &[&[u8]], new: &[&[u8]]) -> Vec<Difference> {
+    let code = |lines: &[&[u8]]| Vec::from_iter(lines.concat().into_iter().filter(|byte| !byte.is_ascii_whitespace()));
+    let difference = |change: DiffOp| Difference {
+        lines: change.old_range(),
+        is_spacing: code(&old[change.old_range()]) == code(&new[change.new_range()]),
+    };
+    changes(old, new).map(difference).collect()
 }
 
 fn lines(bytes: &[u8]) -> Vec<&[u8]> {

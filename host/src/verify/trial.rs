@@ -82,8 +82,7 @@ impl<'a> Trial<'a> {
             return Ok(Ok(Passed { tree: write(&files)?, gates: Vec::new(), undone: Vec::new() }));
         };
         self.start_run(&text::count(fixes.len(), "fix"))?;
-        let repaired = self.repairer.repair(&bench, &self.plan, head, write(&files)?, &mut files)?;
-        let undone = fixes.iter().copied().filter(|&fix| repaired.undoes(pool.fix(fix))).collect();
+        let undone = self.repairer.repair(&bench, &self.plan, head, write(&files)?, &mut files)?.undone(pool, fixes);
         let tree = write(&files)?;
         bench.checkout.reset(tree, &self.plan.caches)?;
 
