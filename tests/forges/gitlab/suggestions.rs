@@ -118,6 +118,15 @@ fn a_comparison_that_was_cut_short_confirms_nothing() {
 }
 
 #[test]
+fn a_comparison_that_is_too_much_for_gitlab_holds_back_only_what_needs_it() {
+    let (scene, gitlab) = scene();
+    scene.push("NOTES.md", "Notes\n");
+    gitlab.fail("GET repository/compare", usize::MAX, Response::new(500, "{}"));
+    let (wide, narrow) = (scene.forge.comment(MR, FILE, 5..=5, &two_lines()), suggest(&scene, 8..=8, &["suggestion"]));
+    scene.on_pull("fix", &[]).exits(1).assert_outcomes(&[(wide, "manual"), (narrow, "fixed")]);
+}
+
+#[test]
 fn a_note_on_a_later_head_is_applied_without_its_old_text() {
     let (scene, gitlab) = scene();
     gitlab.state().settings.is_old_release = true;

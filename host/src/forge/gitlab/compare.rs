@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{GitLab, UNAVAILABLE};
 use crate::Result;
-use crate::forge::client::Tolerate;
+use crate::forge::client::{FaultKind, Tolerate};
 use crate::forge::diff::old_number;
 use crate::model::LineRange;
 
@@ -27,12 +27,13 @@ pub struct FileDiff {
 }
 
 impl Comparison {
-    /// `None` once a commit is gone.
+    /// `None` once a commit is gone, or if it is too large, as across a rebase it can be.
     pub fn read(gitlab: &GitLab, old: &str, new: &str) -> Result<Option<Arc<Self>>> {
         gitlab.comparisons.get_or_ask((old.into(), new.into()), || {
             let mut url = gitlab.url(&["repository", "compare"])?;
             url.query_pairs_mut().extend_pairs([("from", old), ("to", new), ("straight", "true")]);
-            Ok(gitlab.client.get(&url).tolerate(UNAVAILABLE)?.map(Arc::new))
+            let comparison = gitlab.client.get(&url).tolerate(&[FaultKind::Passing, FaultKind::Other]);
+            Ok(comparison.tolerate(UNAVAILABLE)?.flatten().map(Arc::new))
         })
     }
 
