@@ -1,3 +1,7 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+
 use super::{merge, reviewed};
 use crate::doubles::github::{Account, WRITES};
 use crate::doubles::hooks::ALWAYS;
@@ -71,8 +75,11 @@ fn time_runs_out_while_waiting() {
 
 #[test]
 fn an_error_loses_none_of_the_rounds_before_it() {
-    let project = reviewed(&[&[(1, 10)]]);
-    project.github.fail(&format!("PUT pulls/{PR}/merge"), ALWAYS, Response::new(401, "{}"));
+    let (project, has_pushed) = (reviewed(&[&[(1, 10)], &[(2, 20)]]), Arc::new(AtomicBool::new(false)));
+    let flag = Arc::clone(&has_pushed);
+    project.github.after("git push", 1, move |_| flag.store(true, SeqCst));
+    let refuse_later = move |usual| if has_pushed.load(SeqCst) { Response::new(403, "") } else { usual };
+    project.github.tamper("git refs for push", ALWAYS, refuse_later);
     let page = project.machine.path("report.html");
     let run = merge(&project).args(&["--report", page.to_str().unwrap()]).run().ends("error", 3);
     assert_eq!(run.pull()["rounds"][0]["commit"], project.head());

@@ -138,3 +138,15 @@ cases! { survives;
     killed_after_each_write: OPENING, Kill;
     answered_502_at_each_write: OPENING, BadGateway;
 }
+
+#[test]
+fn a_jobs_commit_on_the_original_hides_none_of_its_rounds() {
+    let project = reviewed("[fix]\nmax_rounds = 2");
+    project.fix().exits(0);
+    project.github.state().origin.push_as("tidy[bot]", BRANCH, "Format", &[("NOTES.md", "Tidy\n")]);
+    reviews_head(&mut project.github.state(), PR, "COMMENTED", &[(3, 30)]);
+    stack(&project).run().exits(0);
+    reviews_head(&mut project.github.state(), STACKED, "COMMENTED", &[(3, 31)]);
+    let run = project.prmend(&["fix", "8", "--deliver", "stacked"]).run().exits(1);
+    assert_mentions(&run.stdout, &["fix.max_rounds is spent"]);
+}

@@ -40,13 +40,14 @@ impl Past {
     pub fn of(head: &Head) -> Self {
         let mut past = Self { own: Vec::new(), persons_commit: head.commit.to_string() };
         for commit in head.history() {
+            // A bot may have opened the pull request, and what lies below that is the trailers of others.
+            let opens_the_branch = || head.shares_with_base(&commit.parent) && !head.shares_with_base(&commit.id);
             match own_commit(&commit.message) {
                 Some(own) => {
                     past.own.push(own);
                     past.persons_commit = commit.parent;
                 }
-                // A bot may have opened the pull request, and what lies below that is the trailers of others.
-                None if commit.makers.iter().any(is_job) && !head.shares_with_base(&commit.parent) => {}
+                None if commit.makers.iter().any(is_job) && !opens_the_branch() => {}
                 None => break,
             }
         }

@@ -91,7 +91,8 @@ fn declaration<'a>(tree: &'a Tree, workspaces: &Workspaces, file: &str, visited:
         let folder = if is_root { path::parent(other) } else { other.trim_end_matches(".rs") };
         let lines = Vec::from_iter(text.lines().filter(|line| !line.trim_start().starts_with("//")));
         let names_file = |line: &str| {
-            let rest = line.split_once("path = \"").filter(|_| line.contains("#[")).or(line.split_once("include!(\""));
+            let is_attribute = line.contains("#[") || line.trim_start().starts_with("path = ");
+            let rest = line.split_once("path = \"").filter(|_| is_attribute).or(line.split_once("include!(\""));
             rest.and_then(|(_, rest)| rest.split_once('"'))
                 .is_some_and(|(to, _)| path::join(path::parent(other), to) == file)
         };

@@ -83,6 +83,7 @@ fn a_file_is_covered_only_if_the_compiler_or_rustfmt_gets_to_it() {
         ("", "mod a {\n    pub mod b;\n}", "src/a/b.rs", true),
         ("", "#[path = \"x/y.rs\"]\nmod a;", "src/x/y.rs", true),
         ("", "#[cfg_attr(unix, path = \"b.rs\")]\nmod a;", "src/b.rs", true),
+        ("", "#[cfg_attr(\n    unix,\n    path = \"b.rs\"\n)]\nmod a;", "src/b.rs", true),
         ("", "include!(\"a.rs\");", "src/a.rs", true),
         ("", "#[cfg(loom)]\nmod a;", "src/a.rs", true),
         ("", "cfg_if! {\n    if #[cfg(loom)] {\n        mod a;\n    }\n}", "src/a.rs", true),
