@@ -7,11 +7,15 @@ const os = require("node:os");
 const path = require("node:path");
 
 const requireOwn = createRequire(path.resolve("package.json"));
+const { paths: packageFolders } = /** @type {NodeJS.Module} */ (/** @type {unknown} */ (module));
 // A member's own tools may have been hoisted to a folder above it.
-const bins = module.paths.map((folder) => path.join(folder, ".bin"));
+const bins = packageFolders.map((folder) => path.join(folder, ".bin"));
 const env = { ...process.env, PATH: [...bins, process.env.PATH].join(path.delimiter) };
 
-// Runs a command on a copy, in a folder where none of the project's settings can exclude it.
+/**
+ * Runs a command on a copy, in a folder where none of the project's settings can exclude it.
+ * @param {string} command @param {string} name @param {string} text @param {Record<string, string>} settings
+ */
 function onCopy(command, name, text, settings = {}) {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), "syntax-"));
   for (const [file, content] of Object.entries({ ...settings, [name]: text })) {
@@ -25,6 +29,9 @@ function onCopy(command, name, text, settings = {}) {
   throw { line, message: message ?? said };
 }
 
+/** @typedef {{ line?: number | string, start?: { line: number }, loc?: { line: number }, message: string }} Thrown */
+
+/** @type {Record<string, (name: string, text: string) => void>} */
 const parsers = {
   node(name, text) {
     const isModule = name.endsWith(".mjs") || (name.endsWith(".js") && /^(import|export)\b(?!\()/m.test(text));
@@ -47,11 +54,12 @@ const parsers = {
   },
   babel(_, text) {
     // It comes with another package, so pnpm keeps it out of sight.
-    const paths = module.paths.map((folder) => path.join(folder, ".pnpm"));
+    const paths = packageFolders.map((folder) => path.join(folder, ".pnpm"));
     const { parse } = require(requireOwn.resolve("@babel/parser", { paths }));
     try {
       parse(text, { sourceType: "unambiguous", plugins: ["jsx", "flow", "decorators-legacy"] });
-    } catch ({ loc, message }) {
+    } catch (thrown) {
+      const { loc, message } = /** @type {Thrown} */ (thrown);
       throw { line: loc?.line, message };
     }
   },
@@ -60,26 +68,34 @@ const parsers = {
     const { errors, descriptor } = compiler.parse(text, { filename: name });
     if (errors.length > 0) throw { line: errors[0].loc?.start.line, message: errors[0].message };
     for (const { lang, content } of [descriptor.script, descriptor.scriptSetup].filter(Boolean)) {
-      const plugins = ["decorators-legacy", ...({ ts: ["typescript"], tsx: ["typescript", "jsx"] }[lang] ?? ["jsx"])];
+      const plugins = ["decorators-legacy", ...(/^tsx?$/.test(lang) ? ["typescript"] : []), ...(lang === "ts" ? [] : ["jsx"])];
       compiler.babelParse(content, { sourceType: "module", plugins, allowUndeclaredExports: true });
     }
   },
   // A style may be written for a preprocessor.
-  svelte: (_, text) => requireOwn("svelte/compiler").parse(text.replace(/<style[^>]* lang=[^]*?<\/style>/, "")),
+  svelte: (_, text) => requireOwn("svelte/compiler").parse(text.replace(/<style[^>]* lang=[\s\S]*?<\/style>/, "")),
 };
 
-// The runtime is the judge of JavaScript, and the parser that is named gets only what seems to hold JSX or decorators.
+/**
+ * The runtime is the judge of JavaScript, and the parser that is named gets only what seems to hold JSX or decorators.
+ * @param {string} named @param {string} name @param {string} text
+ */
 function parsersFor(named, name, text) {
   if (!/\.[cm]?js$/.test(name)) return [named];
   const runtime = process.versions.bun ? "bun" : "node";
   return named !== runtime && /<\/|\/>|^\s*@/m.test(text) ? [runtime, named] : [runtime];
 }
 
-// The complaint of the last parser, unless one accepts the text.
+/**
+ * The complaint of the last parser, unless one accepts the text.
+ * @param {string} name @param {string} text @param {string[]} candidates
+ * @returns {{ parser: string, line: number | string, message: string } | undefined}
+ */
 function complaintAbout(name, text, [parser, ...others]) {
   try {
     parsers[parser](name, text);
-  } catch ({ line, start, message }) {
+  } catch (thrown) {
+    const { line, start, message } = /** @type {Thrown} */ (thrown);
     return others.length > 0 ? complaintAbout(name, text, others) : { parser, line: line ?? start?.line ?? 1, message };
   }
 }
@@ -87,7 +103,7 @@ function complaintAbout(name, text, [parser, ...others]) {
 for (const [named, file] of process.argv.slice(1).map((word) => word.split(/:(.*)/))) {
   // A new file is absent from some runs.
   if (!fs.existsSync(file)) continue;
-  const [name, text] = [`source${file.match(/(\.d)?\.\w+$/)[0]}`, fs.readFileSync(file, "utf8")];
+  const [name, text] = [`source${file.match(/(\.d)?\.\w+$/)?.[0]}`, fs.readFileSync(file, "utf8")];
   const complaint = complaintAbout(name, text, parsersFor(named, name, text));
   if (!complaint) continue;
   // With the digest, an edit to a file that did not parse before is a new complaint, and is not tolerated.
