@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::audit::{self, Effect};
-use crate::git::{self, Endpoint, Store};
+use crate::git::{self, Endpoint, Head, Store};
 use crate::plugin::wit::llm::{Failure, Message, Request, Role};
 use crate::plugin::wit::verifier_types::{Step, StepKind};
 use crate::process::{self, Confinement};
@@ -57,20 +58,24 @@ fn forge(setup: &Setup) -> Result<String> {
     Ok(format!("the token may read pull requests and checks of {}, and push there", forge.id()))
 }
 
-/// The names of the working tree's gates, and the programs that they need and lack.
+/// The names of the gates for the commit that is checked out, and the programs that they need and lack.
 pub fn detected_gates(session: &Session) -> Result<(Vec<String>, BTreeSet<String>)> {
-    let plan = Verifiers::for_head(session, &verify::working_copy(session)?)?.plan(None)?;
+    let head: Arc<Head> = session.local_head()?.1.into();
+    let plan = Verifiers::for_head(session, &head)?.plan(None)?;
     // The fetch step may yet bring a program of the project's own.
     let may_be_fetched = |program: &str| program.contains('/') && plan.steps(StepKind::Fetch).next().is_some();
-    let root = &session.setup.clone_of_user()?.root;
-    let is_missing =
-        |step: &&Step| !may_be_fetched(&step.program) && !is_found(session, &step.program, &root.join(&step.dir));
+    let is_missing = |step: &&Step| !may_be_fetched(&step.program) && !is_found(&head, &step.dir, &step.program);
     let missing = plan.all().map(|(_, step)| step).filter(is_missing).map(|step| step.program.clone());
     Ok((plan.gates().map(|(_, step)| step.name.clone()).collect(), missing.collect()))
 }
 
-fn is_found(session: &Session, program: &str, folder: &Path) -> bool {
-    which::which_in(program, session.setup.env.get("PATH"), folder).is_ok()
+/// Programs run in a scratch checkout, so one that is named by a relative path must be committed.
+fn is_found(head: &Head, dir: &str, program: &str) -> bool {
+    if !program.contains('/') || Path::new(program).is_absolute() {
+        return which::which(program).is_ok();
+    }
+    let parts = dir.split('/').chain(program.split('/')).filter(|part| !matches!(*part, "" | "."));
+    head.has(&Vec::from_iter(parts).join("/"))
 }
 
 fn gates(session: &Session) -> Result<String> {
@@ -80,7 +85,9 @@ fn gates(session: &Session) -> Result<String> {
         Some(first) => {
             Err(errors.fold(first, |all, next| Error { cause: format!("{}; {}", all.cause, next.cause), ..all }))
         }
-        None if names.is_empty() => Err(verify::no_gate()),
+        None if names.is_empty() => {
+            Err(Error { cause: "the last commit has no gate that prmend knows".into(), ..verify::no_gate() })
+        }
         None => Ok(format!("{}; `prmend verify` runs them", names.join(", "))),
     }
 }
@@ -88,7 +95,7 @@ fn gates(session: &Session) -> Result<String> {
 /// `None` if none is configured.
 fn coding_agent(session: &Session) -> Option<Result<String>> {
     let program = agent::program(&session.config.agent)?;
-    let found = || match is_found(session, &program, &session.setup.folder) {
+    let found = || match is_found(&session.local_head()?.1, "", &program) {
         true => Ok(format!("{program} is installed")),
         false => Err(process::not_found(&program)),
     };

@@ -39,14 +39,14 @@ fn doctor_gives_a_fix_for_each_failure() {
 }
 
 #[test]
-fn doctor_sees_the_gates_that_verify_would_run() {
+fn the_hint_for_a_missing_gate_works_and_doctor_names_each_missing_program() {
     let project = Project::configured("");
-    let gates = || project.prmend(&["doctor"]).run().stdout;
-    assert_mentions(&gates(), &["no gate", "prmend init --set"]);
-    project.clone.write("Cargo.toml", "[package]\nname = \"shop\"\n");
-    project.clone.write("src/lib.rs", "");
-    assert_mentions(&gates(), &["cargo test"]);
+    let doctor = || project.prmend(&["doctor"]).run().stdout;
+    assert_mentions(&doctor(), &["no gate", "prmend init --set"]);
 
-    project.prmend(&["init", "--set", r#"verify.commands=[["make check"], ["no-such-tool"]]"#]).run().exits(0);
-    assert_mentions(&gates(), &["`make check` was not found", "`no-such-tool`", "each word"]);
+    project.clone.write("uncommitted.sh", "");
+    let commands = r#"verify.commands=[["make check"], ["./uncommitted.sh"], ["./src/basket.py"]]"#;
+    project.prmend(&["init", "--set", commands]).run().exits(0);
+    assert_mentions(&doctor(), &["`make check` was not found", "`./uncommitted.sh` was not found"]);
+    assert_lacks(&doctor(), &["basket.py"]);
 }

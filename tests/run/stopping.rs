@@ -85,4 +85,8 @@ fn an_error_loses_none_of_the_rounds_before_it() {
     assert_eq!(run.pull()["rounds"][0]["commit"], project.head());
     assert_eq!(project.prmend(&["stats", "--json"]).run().json()["rounds"], 1);
     assert_mentions(&std::fs::read_to_string(page).unwrap(), &["Make value 1 be 10"]);
+
+    let summary = project.machine.write("summary.md", "");
+    assert_eq!(project.prmend(&["run", "7"]).env("GITHUB_STEP_SUMMARY", &summary).run().exits(3).stdout, "");
+    assert_mentions(&std::fs::read_to_string(summary).unwrap(), &["could not push"]);
 }

@@ -71,3 +71,18 @@ fn a_namesake_of_a_module_is_left_to_a_person() {
     let files = [FILES[1], (SUM, "mod a;\n"), ("rust/sum/src/a.rs", "\n"), (OLD, "const A: u32 = 1;\n")];
     suggest(&files, OLD, 1, "const A: u32 = ;\n").stays("manual", &["no gate covers"]);
 }
+
+#[test]
+fn a_second_round_rebuilds_only_what_changed() {
+    const SHOP: &str = "rust/shop/src/lib.rs";
+    let project = suggest(&FILES, SHOP, 3, "    assert_eq!(sum::sum(2, 2), 4);\n").project;
+    let built = |name: &str| {
+        let files = walkdir::WalkDir::new(project.machine.path("")).sort_by_file_name().into_iter().flatten();
+        let libraries = files.filter(|file| file.file_name().to_string_lossy().starts_with(&format!("lib{name}-")));
+        Vec::from_iter(libraries.map(|file| file.metadata().unwrap().modified().unwrap()))
+    };
+    let (sum, shop) = (built("sum"), built("shop"));
+    project.suggest_in(SHOP, 2..=2, "fn adds() {\n");
+    project.prmend(&["fix", "--from", &project.save_comments()]).run().exits(0);
+    assert!(!sum.is_empty() && built("sum") == sum && built("shop") != shop);
+}

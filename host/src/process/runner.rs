@@ -123,7 +123,9 @@ fn find(program: &str, env: &Variables, dir: &Path) -> Result<PathBuf> {
 pub fn not_found(program: &str) -> Error {
     let (state, hint) = match program {
         _ if program.contains(' ') => ("", r#"Give each word of a command apart, as in ["make", "check"]"#),
-        _ if program.contains('/') => (", or is not executable", "Check its path and its mode"),
+        _ if program.contains('/') => {
+            (", or is not executable", "Check its path and its mode, and that it is committed")
+        }
         _ => ("", "Install it, or add its folder to PATH"),
     };
     Error::outside(format!("`{program}` was not found{state}")).hint(hint)

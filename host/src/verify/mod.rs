@@ -17,7 +17,6 @@ pub use scope::{Scope, Unconfined};
 pub use sift::sift;
 pub use trial::{Passed, Trial};
 
-use crate::git::Head;
 use crate::session::Session;
 use crate::{Error, Result};
 
@@ -28,17 +27,11 @@ pub fn no_gate() -> Error {
     Error::usage("this project has no gate that prmend knows").hint(format!("{HOW_TO_ADD_A_GATE}."))
 }
 
-/// The working tree's files, as a head of their own.
-pub fn working_copy(session: &Session) -> Result<Arc<Head>> {
-    let (clone, head) = session.local_head()?;
-    let tree = clone.copy_working_tree(&head.store)?;
-    Ok(Arc::new(head.with_tree(tree)))
-}
-
 /// Runs every gate on a copy of the working tree.
 pub fn working_tree(session: &Session) -> Result<Vec<Gate>> {
-    let (clone, head) = (session.setup.clone_of_user()?, working_copy(session)?);
-    let tree = head.tree;
+    let (clone, head) = session.local_head()?;
+    let tree = clone.copy_working_tree(&head.store)?;
+    let head = Arc::new(head.with_tree(tree));
     let verifiers = Verifiers::for_head(session, &head)?;
     let plan = verifiers.plan(None)?;
     if plan.gates().next().is_none() {

@@ -15,7 +15,7 @@ pub fn run(setup: Setup, console: &Console) -> Result<Exit> {
 
     let (session, options) = (Session::local(setup)?, Options::default());
     let comments = super::read_saved(&[review.into()], &session.setup)?;
-    run_if_enabled(&session, &Default::default(), &format!("--from {review}"), console, || {
+    run_if_enabled(&session, &Default::default(), console, || {
         fix::fix_saved(&session, &comments, &options, Unconfined::Allowed)
     })?;
     console.note(&format!("To look around: git -C {folder} log --all --patch"));

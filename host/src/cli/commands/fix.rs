@@ -25,9 +25,7 @@ pub fn run(args: &FixArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     let options = args.round.options();
     if args.source.from.is_empty() {
         let (pull, snapshot) = PullRequest::open(setup, args.source.pull.pr.as_deref())?;
-        return run_if_enabled(&pull.session, &args.round, &pull.number.to_string(), console, || {
-            fix::fix_pull(&pull, snapshot, &[], &options)
-        });
+        return run_if_enabled(&pull.session, &args.round, console, || fix::fix_pull(&pull, snapshot, &[], &options));
     }
     if let Some(deliver) = args.round.deliver.filter(|deliver| *deliver != Delivery::Local) {
         return Err(Error::usage(format!("--deliver {deliver} needs a pull request, and --from has none"))
@@ -36,8 +34,7 @@ pub fn run(args: &FixArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     setup.flags.push(local_delivery());
     let session = Session::local(setup)?;
     let comments = super::read_saved(&args.source.from, &session.setup)?;
-    let source: String = args.source.from.iter().map(|path| format!(" {}", path.display())).collect();
-    run_if_enabled(&session, &args.round, &format!("--from{source}"), console, || {
+    run_if_enabled(&session, &args.round, console, || {
         fix::fix_saved(&session, &comments, &options, Unconfined::IfUserAgrees)
     })
 }
@@ -46,11 +43,10 @@ pub fn local_delivery() -> Layer {
     Layer::setting("--from", "fix.deliver", Delivery::Local.name())
 }
 
-/// Runs a round and prints what it came to. `source` is the arguments that name its findings.
+/// Runs a round and prints what it came to.
 pub fn run_if_enabled(
     session: &Session,
     args: &RoundArgs,
-    source: &str,
     console: &Console,
     round: impl FnOnce() -> Result<Fixed>,
 ) -> Result<Exit> {
@@ -72,12 +68,12 @@ pub fn run_if_enabled(
             warnings: console.warnings(),
         })?;
     } else if session.config.enabled {
-        show(session, &fixed, args.options().mode, source, console)?;
+        show(session, &fixed, args.options().mode, console)?;
     }
     Ok(Exit::done_if(fixed.is_complete()))
 }
 
-fn show(session: &Session, fixed: &Fixed, mode: Mode, source: &str, console: &Console) -> Result<()> {
+fn show(session: &Session, fixed: &Fixed, mode: Mode, console: &Console) -> Result<()> {
     let mut summary = format!("\n{}{}", render::findings(&fixed.findings), render::tally(&fixed.findings));
     summary += &format!(". {}.\n", text::count(fixed.gate_runs as usize, "gate run"));
     summary += &render::usage(session.usage());
@@ -100,7 +96,7 @@ fn show(session: &Session, fixed: &Fixed, mode: Mode, source: &str, console: &Co
     }
     if left > 0 {
         summary +=
-            &format!("To hand the rest to a coding agent: prmend findings --prompt {}\n", text::printable(source));
+            "To hand the rest to a coding agent: prmend findings --prompt, with the same pull request or --from\n";
     }
 
     let is_only_a_patch = mode != Mode::Deliver || fixed.refusal.is_some();

@@ -26,7 +26,7 @@ pub fn run(args: &ReviewArgs, mut setup: Setup, console: &Console) -> Result<Exi
         Ok((review, posted))
     };
     if args.fix || !session.config.enabled {
-        return super::fix::run_if_enabled(session, &args.round, &pull.number.to_string(), console, || {
+        return super::fix::run_if_enabled(session, &args.round, console, || {
             let (review, _) = review_and_post()?;
             let snapshot = pull.snapshot()?;
             let unposted = review.unposted(&pull, &snapshot);

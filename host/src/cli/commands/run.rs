@@ -137,7 +137,11 @@ fn show(results: &[Ended], args: &RoundArgs, setup: &Setup, console: &Console) -
         console.print(if results.is_empty() { "No pull request is open, but for any drafts\n" } else { &report })?;
     }
     if let Some(path) = setup.env.get("GITHUB_STEP_SUMMARY") {
-        let summary = format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&strip_str(&report).to_string())));
+        let failed = results.iter().filter(|(_, ran)| matches!(ran.ending, Ending::Failed(_)));
+        let errors: String =
+            failed.map(|(number, ran)| format!("{}: {}\n", subject(*number), describe(ran).1)).collect();
+        let summary =
+            format!("## prmend\n{}", text::fenced(&setup.secrets.redact(&(strip_str(&report).to_string() + &errors))));
         let appended =
             prmend::files::open_for_appending(path.as_ref()).and_then(|mut file| file.write_all(summary.as_bytes()));
         appended.map_err(|error| Error::outside(format!("could not write the job summary: {error}")))?;
@@ -162,13 +166,17 @@ fn account(number: Option<u64>, ran: &Ran) -> String {
         );
     }
     out += &render::usage(ran.usage);
+    // An error is no data, and has gone to stderr.
+    if matches!(ran.ending, Ending::Failed(_)) {
+        return out;
+    }
     let (_, sentence, exit) = describe(ran);
     if let Some(status) = ran.status.as_ref().filter(|_| exit != Exit::Done) {
         out += &super::status::checklist(status);
     }
     let style = if exit == Exit::Done {
         GOOD
-    } else if matches!(ran.ending, Ending::Escalated(_) | Ending::Failed(_)) {
+    } else if matches!(ran.ending, Ending::Escalated(_)) {
         BAD
     } else {
         WARN
