@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::doubles::github::{Account, REPOSITORY};
 use crate::doubles::model::{Answer, Model};
 use crate::measure::*;
-use crate::offline::{LINES_A_FILE, line, path};
+use crate::offline::{line, path, with_files};
 use crate::support::coderabbit::fence;
 use crate::support::*;
 
@@ -30,10 +30,7 @@ fn comment(number: usize) -> (Account, String) {
 
 /// Gives the id of CodeRabbit's review too.
 fn scene(comments: usize, verdict: &'static str) -> (Project, u64) {
-    let files = Vec::from_iter((0..comments).step_by(LINES_A_FILE).map(path));
-    let text = values(1..=2 * LINES_A_FILE as u32);
-    let files = Vec::from_iter(files.iter().map(|file| (file.as_str(), text.as_str())));
-    let project = Project::set_up(Setup { config: CONFIG.into(), ..Setup::default() }, &files).with_green_ci();
+    let project = with_files(Setup { config: CONFIG.into(), ..Setup::default() }, comments).with_green_ci();
     let review = project.github.state().review(PR, CODERABBIT, verdict, &coderabbit::review(0, ""));
     for number in 0..comments {
         let ((bot, body), line) = (comment(number), line(number) as u32);

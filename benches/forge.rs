@@ -6,13 +6,11 @@ use std::time::Duration;
 
 use crate::doubles::http::{Request, Response, Server};
 use crate::measure::*;
-use crate::offline::{LINES_A_FILE, body, line, path};
+use crate::offline::{body, line, path, with_files};
 use crate::support::*;
 
 fn project(comments: usize) -> Project {
-    let files = Vec::from_iter((0..comments.div_ceil(LINES_A_FILE)).map(|file| path(file * LINES_A_FILE)));
-    let text = values(1..=2 * LINES_A_FILE as u32);
-    let project = Project::new(&Vec::from_iter(files.iter().map(|file| (file.as_str(), text.as_str()))));
+    let project = with_files(Setup::default(), comments);
     for number in 0..comments {
         let line = line(number) as u32;
         project.comment(CODERABBIT, &path(number), line..=line, &body(number));

@@ -7,7 +7,7 @@ use crate::measure::*;
 use crate::support::git::Repo;
 use crate::support::*;
 
-pub const LINES_A_FILE: usize = 100;
+const LINES_A_FILE: usize = 100;
 
 /// About 1 kB, with a suggestion for a line of its own. Only every other line gets one.
 pub fn body(number: usize) -> String {
@@ -22,6 +22,13 @@ pub fn path(number: usize) -> String {
 
 pub fn line(number: usize) -> usize {
     number % LINES_A_FILE * 2 + 1
+}
+
+/// A pull request that adds the files for this many comments.
+pub fn with_files(setup: Setup, comments: usize) -> Project {
+    let files = Vec::from_iter((0..comments).step_by(LINES_A_FILE).map(path));
+    let text = values(1..=2 * LINES_A_FILE as u32);
+    Project::set_up(setup, &Vec::from_iter(files.iter().map(|file| (file.as_str(), text.as_str()))))
 }
 
 fn comments(count: usize, commit: &str) -> String {

@@ -25,20 +25,16 @@ fn project(task: &str) -> Project {
     project
 }
 
-fn read(project: &Project, path: &str) -> String {
-    std::fs::read_to_string(project.clone.path.join(path)).unwrap()
-}
-
 #[test]
 fn a_claimed_task_is_worked_on_and_logged() {
     let project = project(CLAIMED);
     project.on_pull("fix").args(&["--dry-run"]).run().exits(0);
-    assert_eq!(read(&project, TASK), CLAIMED);
+    assert_eq!(project.clone.read(TASK), CLAIMED);
 
     let run = project.fix().exits(0);
     project.assert_pushed(&run, &[(FILE, values(1..=9).replace("= 2\n", "= 20\n"))]);
     assert!(project.remote.git(&["log", "-1", "--format=%(trailers)", BRANCH]).contains("TaskID: task_002_basket"));
-    let log = read(&project, TASK).strip_prefix(CLAIMED).unwrap().to_owned();
+    let log = project.clone.read(TASK).strip_prefix(CLAIMED).unwrap().to_owned();
     assert!(log.contains("mender: a round on 1 finding\r\n  - [x] ") && log.ends_with("(fixed)\r\n"), "{log:?}");
 }
 
@@ -52,7 +48,7 @@ fn a_condition_that_fails_is_logged_and_no_code_is_edited() {
     ] {
         let project = project(&CLAIMED.replace(from, to));
         let run = project.fix().exits(1);
-        let task = read(&project, TASK);
+        let task = project.clone.read(TASK);
         assert!(
             run.stderr.contains(why) && task.contains(why) && task.contains(&format!("**Status:** {status}\r\n")),
             "{task}"
@@ -66,7 +62,7 @@ fn a_run_that_is_switched_off_leaves_the_task_alone() {
     let unclaimed = CLAIMED.replace("InProgress_By_mender", "ToDo");
     let project = project(&unclaimed);
     project.on_pull("run").env("PRMEND_ENABLED", "false").run().ends("declined", 0);
-    assert_eq!(read(&project, TASK), unclaimed);
+    assert_eq!(project.clone.read(TASK), unclaimed);
 }
 
 #[test]
@@ -75,7 +71,7 @@ fn another_agents_claim_in_the_head_or_the_base_stands() {
         let project = project(CLAIMED);
         project.github.state().origin.push(branch, "Claim it", &[(TASK, "Status: InProgress_By_other\n")]);
         assert!(project.fix().exits(1).stderr.contains(&format!("claimed it in {place}")));
-        assert!(read(&project, TASK).starts_with(CLAIMED));
+        assert!(project.clone.read(TASK).starts_with(CLAIMED));
     }
 }
 
@@ -92,7 +88,7 @@ fn the_log_can_go_into_the_rounds_commit() {
     let project = project(CLAIMED);
     project.on_pull("fix").env("PRMEND_TASKS_COMMIT", "true").run().exits(0);
     assert!(project.remote.git(&["show", &format!("{BRANCH}:{TASK}")]).contains("a round on 1 finding"));
-    assert_eq!(read(&project, TASK), CLAIMED);
+    assert_eq!(project.clone.read(TASK), CLAIMED);
 }
 
 #[test]
@@ -103,17 +99,17 @@ fn a_run_ends_the_task_as_done_or_escalated() {
     };
     let done = project(CLAIMED);
     run(&done, "false").exits(0);
-    let task = read(&done, TASK);
+    let task = done.clone.read(TASK);
     assert!(
         task.contains("**Status:** Done\r\n") && task.contains("done in 1 round") && task.contains("1 fixed"),
         "{task}"
     );
     assert!(task.ends_with("the next free task is PROJECT_TRACKING/task_003_checkout.md\r\n"), "{task}");
-    assert!(read(&done, "PROJECT_TRACKING/task_000_shop.md").ends_with("- [x] task_002\n- [ ] task_003\n"));
+    assert!(done.clone.read("PROJECT_TRACKING/task_000_shop.md").ends_with("- [x] task_002\n- [ ] task_003\n"));
     run(&done, "false").exits(0);
-    assert_eq!(read(&done, TASK), task);
+    assert_eq!(done.clone.read(TASK), task);
 
     let stuck = project(CLAIMED);
     run(&stuck, "true").exits(1);
-    assert!(read(&stuck, TASK).contains("**Status:** Blocked_By_Escalation_No_Ci\r\n"));
+    assert!(stuck.clone.read(TASK).contains("**Status:** Blocked_By_Escalation_No_Ci\r\n"));
 }

@@ -10,7 +10,7 @@ use crate::plugin::wit::llm::{Failure, Message, Request, Role};
 use crate::plugin::wit::verifier_types::{Step, StepKind};
 use crate::process::{self, Confinement};
 use crate::session::{Session, Setup};
-use crate::verify::{self, Verifiers};
+use crate::verify::{self, Plan, Verifiers};
 use crate::{Error, Result, agent, llm, plugin, pull, text};
 
 pub struct Checkup {
@@ -58,15 +58,11 @@ fn forge(setup: &Setup) -> Result<String> {
     Ok(format!("the token may read pull requests and checks of {}, and push there", forge.id()))
 }
 
-/// The names of the gates for the commit that is checked out, and the programs that they need and lack.
-pub fn detected_gates(session: &Session) -> Result<(Vec<String>, BTreeSet<String>)> {
-    let head: Arc<Head> = session.local_head()?.1.into();
-    let plan = Verifiers::for_head(session, &head)?.plan(None)?;
+fn missing_programs<'a>(plan: &'a Plan, head: &Head) -> BTreeSet<&'a str> {
     // The fetch step may yet bring a program of the project's own.
     let may_be_fetched = |program: &str| program.contains('/') && plan.steps(StepKind::Fetch).next().is_some();
-    let is_missing = |step: &&Step| !may_be_fetched(&step.program) && !is_found(&head, &step.dir, &step.program);
-    let missing = plan.all().map(|(_, step)| step).filter(is_missing).map(|step| step.program.clone());
-    Ok((plan.gates().map(|(_, step)| step.name.clone()).collect(), missing.collect()))
+    let is_missing = |step: &&Step| !may_be_fetched(&step.program) && !is_found(head, &step.dir, &step.program);
+    plan.all().map(|(_, step)| step).filter(is_missing).map(|step| step.program.as_str()).collect()
 }
 
 /// Programs run in a scratch checkout, so one that is named by a relative path must be committed.
@@ -79,8 +75,9 @@ fn is_found(head: &Head, dir: &str, program: &str) -> bool {
 }
 
 fn gates(session: &Session) -> Result<String> {
-    let (names, missing) = detected_gates(session)?;
-    let mut errors = missing.iter().map(|program| process::not_found(program));
+    let head = Arc::new(session.local_head()?.1);
+    let plan = Verifiers::for_head(session, &head)?.plan(None)?;
+    let (names, mut errors) = (plan.gate_names(), missing_programs(&plan, &head).into_iter().map(process::not_found));
     match errors.next() {
         Some(first) => {
             Err(errors.fold(first, |all, next| Error { cause: format!("{}; {}", all.cause, next.cause), ..all }))

@@ -8,6 +8,7 @@ use ureq::http::{Request, Response};
 use ureq::middleware::{Middleware, MiddlewareNext};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body, Proxy, SendBody};
+use url::Url;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -21,8 +22,12 @@ pub fn agent(timeout: Duration) -> Agent {
     agent_behind(Proxy::try_from_env(), timeout)
 }
 
-/// Whether a URL's host is this machine, which alone may be spoken to without TLS.
-pub fn is_loopback(host: &str) -> bool {
+/// Only this machine may be spoken to without TLS.
+pub fn is_secure(url: &Url) -> bool {
+    url.scheme() == "https" || url.scheme() == "http" && url.host_str().is_some_and(is_loopback)
+}
+
+fn is_loopback(host: &str) -> bool {
     host.eq_ignore_ascii_case("localhost")
         || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }

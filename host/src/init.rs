@@ -1,12 +1,14 @@
 //! Writes a first configuration from what the project shows.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::config::{Editor, FILE_NAME, Layer, Trust};
 use crate::glob::Globs;
 use crate::plugin::{Kind, Workspace};
 use crate::session::{Session, Setup};
-use crate::{Error, Result, doctor, propose, pull, text};
+use crate::verify::Verifiers;
+use crate::{Error, Result, propose, pull, text};
 
 /// Writes the files that are missing, and puts each `KEY=VALUE` in the one that may hold it. Gives those written.
 pub fn init(setup: &Setup, settings: &[String]) -> Result<Vec<PathBuf>> {
@@ -37,7 +39,7 @@ pub fn init(setup: &Setup, settings: &[String]) -> Result<Vec<PathBuf>> {
 }
 
 fn for_repository(session: &Session) -> Result<String> {
-    let head = session.local_head()?.1;
+    let head = Arc::new(session.local_head()?.1);
     let has = |patterns: &[String]| {
         Globs::new(patterns).is_ok_and(|globs| head.paths().iter().any(|path| globs.matches(path)))
     };
@@ -47,7 +49,8 @@ fn for_repository(session: &Session) -> Result<String> {
         .filter(|parser| has(&parser.manifest.files))
         .map(|parser| parser.name())
         .collect();
-    let (gates, _) = doctor::detected_gates(session)?;
+    let plan = Verifiers::for_head(session, &head)?.plan(None)?;
+    let gates = plan.gate_names();
 
     let mut file = String::from("# prmend reads this file from the default branch. Every key is optional.\n\n[bots]\n");
     file += &match bots.is_empty() {

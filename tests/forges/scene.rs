@@ -103,6 +103,14 @@ impl Scene {
         assert!(!run.output().contains(&self.forge.token().1), "it showed the token: {run}");
         run
     }
+
+    /// Asserts that `fix` leaves this comment's finding, and pushes nothing.
+    #[track_caller]
+    pub fn assert_not_applied(&self, comment: u64) {
+        let head = self.tip(BRANCH);
+        self.on_pull("fix", &[]).exits(1).assert_left(comment);
+        assert_eq!(self.tip(BRANCH), head);
+    }
 }
 
 fn commit(repo: &Repo, message: &str) {

@@ -84,14 +84,16 @@ fn a_finding_that_arrives_between_two_runs_is_seen() {
     status(&project).assert_blockers(&["findings"]);
 }
 
-/// The bot's review, its thread and its green status land at once, just after one list was read.
+/// The bot's review, its thread and its green status land at once.
+fn review_lands(github: &mut State) {
+    github.review(PR, CODERABBIT, "COMMENTED", &review(1, ""));
+    thread(github, 1);
+    github.status(PR, CODERABBIT, "CodeRabbit", "success", "Review completed");
+}
+
 fn a_review_that_lands_after(route: &str) {
     let project = green("");
-    project.github.after(route, 1, |github| {
-        github.review(PR, CODERABBIT, "COMMENTED", &review(1, ""));
-        thread(github, 1);
-        github.status(PR, CODERABBIT, "CodeRabbit", "success", "Review completed");
-    });
+    project.github.after(route, 1, review_lands);
     status(&project).exits(1);
     status(&project).assert_blockers(&["findings"]);
 }
@@ -105,11 +107,7 @@ cases! { a_review_that_lands_after;
 #[test]
 fn a_review_that_lands_as_its_status_is_about_to_be_read_is_not_missed() {
     let project = green("");
-    project.github.before("GET commits/*/status*", 1, |github| {
-        github.review(PR, CODERABBIT, "COMMENTED", &review(1, ""));
-        thread(github, 1);
-        github.status(PR, CODERABBIT, "CodeRabbit", "success", "Review completed");
-    });
+    project.github.before("GET commits/*/status*", 1, review_lands);
     status(&project).exits(1);
 }
 

@@ -6,7 +6,7 @@ use super::stack::{self, Stack};
 use super::{Delivered, Fixed, tell};
 use crate::anchor::Locator;
 use crate::config::Delivery;
-use crate::deliver::Parcel;
+use crate::deliver::{Parcel, Past};
 use crate::git::{Head, Pushed};
 use crate::model::{Finding, Outcome, Pull, PullState, Snapshot};
 use crate::pull::{Examination, PullRequest};
@@ -102,8 +102,7 @@ pub fn try_round(
         // The commit is pushed, and the next run sends whatever is missing here.
         tell::tell(pull, &mut exam, &mended, delivered.as_ref()).unwrap_or_else(|error| pull.events().fault(error));
     }
-    let logged = task.iter().try_for_each(|task| task.log_round(&exam.findings, delivered.is_some()));
-    logged.unwrap_or_else(|error| pull.events().fault(error));
+    task.iter().for_each(|task| task.log_round(&exam.findings, delivered.is_some()));
     Ok(Some(Fixed { delivered, refusal, ..Fixed::new(facts.url, &head, mended, exam.findings)? }))
 }
 
@@ -121,7 +120,7 @@ fn push(pull: &PullRequest, facts: &Pull, parcel: &Parcel) -> Result<Sent> {
 
 fn mend(pull: &PullRequest, exam: &mut Examination, head: &Arc<Head>, options: &Options) -> Result<Mended> {
     let (config, facts) = (&pull.session.config.fix, &exam.snapshot.pull);
-    if let Some(why) = pull.rounds_spent(&exam.ledger, head).filter(|_| config.deliver != Delivery::Local) {
+    if let Some(why) = pull.rounds_spent(&exam.ledger, &Past::of(head)).filter(|_| config.deliver != Delivery::Local) {
         triage::skip_below(&mut exam.findings, config.severity);
         for finding in exam.findings.iter_mut().filter(|finding| finding.outcome == Outcome::Open) {
             finding.settle(Outcome::Manual, why.clone());

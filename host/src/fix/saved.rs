@@ -54,7 +54,6 @@ pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unc
         let (branch, commit) = parcel.to_local_branch(clone, from)?;
         delivered = Some(Delivered { commit, branch, stack: None });
     }
-    let logged = task.iter().try_for_each(|task| task.log_round(&findings, delivered.is_some()));
-    logged.unwrap_or_else(|error| session.setup.events.fault(error));
+    task.iter().for_each(|task| task.log_round(&findings, delivered.is_some()));
     Ok(Fixed { delivered, ..Fixed::new(clone.root.display().to_string(), &head, mended, findings)? })
 }

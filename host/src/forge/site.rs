@@ -7,7 +7,7 @@ use url::{Position, Url};
 use super::connect::{Selector, Surroundings};
 use super::remote::Address;
 use crate::environment::Environment;
-use crate::http::is_loopback;
+use crate::http::is_secure;
 use crate::{Error, Result};
 
 /// How one kind of forge is found.
@@ -133,7 +133,7 @@ pub fn secure_url(text: &str, source: &str) -> Result<Url> {
         Error::usage(format!("{source} {problem}")).hint("Give a URL such as https://github.example.com/api/v3")
     };
     let url = Url::parse(text).map_err(|error| refuse(&format!("is not a URL: {error}")))?;
-    if url.scheme() != "https" && !(url.scheme() == "http" && url.host_str().is_some_and(is_loopback)) {
+    if !is_secure(&url) {
         return Err(refuse("must start with https://, as the token is sent there"));
     }
     if !url.username().is_empty() || url.password().is_some() || !url[Position::AfterPath..].is_empty() {

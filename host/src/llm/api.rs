@@ -56,7 +56,7 @@ impl Api {
         // Read even where it is not sent, so that it is hidden.
         let usual_key = key::read(dialect.key_variable, env, secrets);
         let key = match &config.api_key_env {
-            Some(_) if url.scheme() == "http" && !url.host_str().is_some_and(http::is_loopback) => {
+            Some(_) if !http::is_secure(&url) => {
                 return Err(
                     Error::usage("llm.base_url would carry the key to another machine in the clear").hint("Use https.")
                 );

@@ -30,10 +30,7 @@ pub fn download(url: &str, cache: &Path) -> Result<Vec<u8>> {
     };
     let (agent, mut next) = (http::agent(TIMEOUT), Url::parse(url));
     for _ in 0..=MAX_REDIRECTS {
-        let place = next.ok().filter(|url| {
-            url.scheme() == "https" || url.scheme() == "http" && url.host_str().is_some_and(http::is_loopback)
-        });
-        let place = place.ok_or_else(|| {
+        let place = next.ok().filter(http::is_secure).ok_or_else(|| {
             Error::usage(format!("{url} is not, or does not lead to, an https URL")).hint("Give one.")
         })?;
         let mut reply = agent.get(place.as_str()).call().map_err(|error| failed(error.to_string()))?;

@@ -146,22 +146,21 @@ impl Round<'_, '_> {
         let (config, tasks) = (&self.session.config.fix, asked.iter().map(task).collect());
         for (&case, answer) in asked.iter().zip(self.fixers.ask(tasks)) {
             let case = &mut self.cases[case];
-            match &answer {
-                Answer::Fix { fixer, fix } => {
-                    case.tried = Some(Tried { fixer: fixer.clone(), edits: fix.edits.clone() })
-                }
-                Answer::Declined { fixer, .. } => case.tried = Some(Tried { fixer: fixer.clone(), edits: Vec::new() }),
-                Answer::Passed(_) | Answer::Deferred => {}
-            }
             match answer {
-                Answer::Fix { fixer, fix } => match self.guard.refuses_edits(&fix.edits) {
-                    Some(reason) => case.stop(reason),
-                    None => match Fix::confirm(fixer, fix.summary, fix.edits.clone(), self.subject.head) {
-                        Ok(fix) => case.progress = Progress::Offered(fix),
-                        Err(reason) => case.misfit(fix.edits, reason, config.max_attempts),
-                    },
-                },
-                Answer::Declined { reason, .. } => case.end(Outcome::Declined, reason),
+                Answer::Fix { fixer, fix } => {
+                    case.tried = Some(Tried { fixer: fixer.clone(), edits: fix.edits.clone() });
+                    match self.guard.refuses_edits(&fix.edits) {
+                        Some(reason) => case.stop(reason),
+                        None => match Fix::confirm(fixer, fix.summary, fix.edits.clone(), self.subject.head) {
+                            Ok(fix) => case.progress = Progress::Offered(fix),
+                            Err(reason) => case.misfit(fix.edits, reason, config.max_attempts),
+                        },
+                    }
+                }
+                Answer::Declined { fixer, reason } => {
+                    case.tried = Some(Tried { fixer, edits: Vec::new() });
+                    case.end(Outcome::Declined, reason);
+                }
                 Answer::Passed(reasons) => case.give_up(reasons),
                 Answer::Deferred if case.attempts.is_empty() => {
                     case.end(Outcome::Open, "the agent runs once in a round")

@@ -39,6 +39,7 @@ impl Sight {
     pub(super) fn new(pull: &PullRequest, view: &View) -> Self {
         let (status, exam) = (&view.status, &view.status.exam);
         let remaining = exam.findings.iter().filter(|finding| finding.outcome.remains());
+        let past = Past::of(&view.head);
         Self {
             head: exam.snapshot.pull.head.commit.clone(),
             state: exam.snapshot.pull.state,
@@ -50,8 +51,8 @@ impl Sight {
             remaining: remaining.map(|finding| finding.id().into()).collect(),
             repeated: repeated(&exam.findings, &exam.ledger).map(|finding| finding.title.clone()),
             unrelated_failure: view.failures.unrelated.clone(),
-            past: Past::of(&view.head).own,
-            rounds_spent: pull.rounds_spent(&exam.ledger, &view.head),
+            rounds_spent: pull.rounds_spent(&exam.ledger, &past),
+            past: past.own,
             activity: digest::short_id(exam.snapshot.comments.iter().flat_map(|comment| [&comment.id, &comment.body])),
         }
     }

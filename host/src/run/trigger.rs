@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::escalate::{self, LABEL};
 use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
+use crate::deliver::Past;
 use crate::environment::Environment;
 use crate::model::{CI_BOT, CommentKind, Finding, Outcome, Snapshot, Verdict};
 use crate::parse::Claims;
@@ -105,7 +106,7 @@ fn one_round(run: &mut Run, view: &mut View, all_threads: bool) -> Result<Ending
     let (pull, config, exam) = (run.pull, &run.pull.session.config, &mut view.status.exam);
     if let Some(finding) = sight::repeated(&exam.findings, &exam.ledger) {
         return Ok(Ending::Escalated(Reason::Repeated(finding.title.clone())));
-    } else if let Some(why) = pull.rounds_spent(&exam.ledger, &view.head) {
+    } else if let Some(why) = pull.rounds_spent(&exam.ledger, &Past::of(&view.head)) {
         return Ok(Ending::Escalated(Reason::OutOfRounds(why)));
     }
     let attempts = exam.ledger.attempts.entry(exam.snapshot.pull.head.commit.clone()).or_default();

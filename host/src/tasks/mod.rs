@@ -115,8 +115,11 @@ impl<'a> Task<'a> {
     }
 
     /// Logs a round in the working tree, unless its commit has taken the log along.
-    pub fn log_round(&self, findings: &[Finding], was_committed: bool) -> Result<()> {
-        if findings.is_empty() || was_committed && self.commits_log() { Ok(()) } else { self.log(&checklist(findings)) }
+    /// A failure is only told of, as the round is over and must still be reported.
+    pub fn log_round(&self, findings: &[Finding], was_committed: bool) {
+        if !(findings.is_empty() || was_committed && self.commits_log()) {
+            self.log(&checklist(findings)).unwrap_or_else(|error| self.session.setup.events.fault(error));
+        }
     }
 
     fn commits_log(&self) -> bool {

@@ -45,6 +45,10 @@ impl Plan {
         self.all().filter(|(_, step)| is_gate(step))
     }
 
+    pub fn gate_names(&self) -> Vec<&str> {
+        self.gates().map(|(_, step)| step.name.as_str()).collect()
+    }
+
     pub fn has_tests(&self) -> bool {
         self.steps(StepKind::Test).next().is_some()
     }

@@ -30,7 +30,6 @@ pub struct MergeRequest {
     /// Stands in for the `detailed_merge_status` that the rules would give.
     pub status: Option<&'static str>,
     pub removes_branch: bool,
-    pub merges_by_itself: bool,
 }
 
 impl MergeRequest {
@@ -72,7 +71,7 @@ impl State {
                 Some(head) if it.versions.last().is_some_and(|(last, _)| *last == head) => {}
                 Some(head) => {
                     let name = format!("refs/merge-requests/{}/head", it.iid);
-                    self.git(&["update-ref", &name, &head]);
+                    self.origin.set_ref(&name, &head);
                     let (_, time) = self.next_event();
                     self.move_notes(index, &head);
                     self.merge_requests[index].versions.push((head, time));
@@ -87,7 +86,7 @@ impl State {
 
     pub(super) fn diff_refs(&self, it: &MergeRequest) -> Value {
         let Some(start) = self.origin.resolve(&format!("refs/heads/{}", it.target)) else { return Value::Null };
-        json!({"base_sha": self.git(&["merge-base", &start, it.head()]), "start_sha": start, "head_sha": it.head()})
+        json!({"base_sha": self.origin.merge_base(&start, it.head()), "start_sha": start, "head_sha": it.head()})
     }
 
     /// A commit that merges the head into the target, or squashes it there.
@@ -188,7 +187,7 @@ pub(super) fn merge(state: &mut State, caller: &str, iid: u64, body: &Value) -> 
         _ if body["sha"].as_str().is_some_and(|sha| sha != it.head()) => {
             return error(409, "SHA does not match HEAD of source branch");
         }
-        "ci_still_running" if body["auto_merge"] == true => state.merge_request(iid).merges_by_itself = true,
+        "ci_still_running" if body["auto_merge"] == true => {}
         "mergeable" => state.merge(iid, squash, message.unwrap_or(&it.title)),
         _ => return error(405, "Method Not Allowed"),
     }

@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::state::{USERS, render_user};
 use super::{PROJECT_ID, State, ci, error, merge_request, notes};
 use crate::doubles::http::{Request, Response};
-use crate::support::git::Repo;
 
 /// Twenty items unless more are asked for, and no link to the last page, as for long lists on GitLab.com.
 pub(super) fn list(request: &Request, items: Vec<Value>) -> Response {
@@ -44,7 +43,7 @@ pub(super) fn answer(
             found("Branch", tip.map(|id| json!({"name": name, "commit": {"id": id}})))
         }
         ("GET", ["repository", "commits", sha]) => {
-            let parents = |id: &str| Repo::at(state.origin.path()).git(&["log", "-1", "--format=%P", id]);
+            let parents = |id: &str| state.git(&["log", "-1", "--format=%P", id]);
             let commit = |id: String| json!({"parent_ids": Vec::from_iter(parents(&id).split_whitespace()), "id": id});
             found("Commit", state.origin.resolve(sha).map(commit))
         }

@@ -18,17 +18,10 @@ fn overtaken(path: &str, content: &str) -> (Scene, Rc<Bitbucket>) {
     (scene, bitbucket)
 }
 
-#[track_caller]
-fn assert_not_applied(scene: &Scene, comment: u64) {
-    let head = scene.tip(BRANCH);
-    scene.on_pull("fix", &[]).exits(1).assert_left(comment);
-    assert_eq!(scene.tip(BRANCH), head);
-}
-
 #[test]
 fn a_suggestion_that_may_be_for_either_head_is_left() {
     let (scene, _) = overtaken(FILE, &format!("import tax\n{}", values(1..=9)));
-    assert_not_applied(&scene, scene.suggest(2..=2, "value_2 = 20\n"));
+    scene.assert_not_applied(scene.suggest(2..=2, "value_2 = 20\n"));
 }
 
 #[test]
@@ -59,7 +52,7 @@ fn it_is_applied_to_a_file_that_only_the_later_head_has() {
 fn a_review_that_began_late_may_be_about_the_head_just_replaced() {
     let (scene, _) = scene();
     scene.push(FILE, &values(0..=9));
-    assert_not_applied(&scene, scene.suggest(2..=2, "value_2 = 20\n"));
+    scene.assert_not_applied(scene.suggest(2..=2, "value_2 = 20\n"));
 }
 
 #[test]
@@ -68,7 +61,7 @@ fn a_review_that_pauses_may_go_on_about_the_head_just_replaced() {
     scene.raise(7, &Finding::titled("Think about rounding"));
     bitbucket.state().time_to_push = SignedDuration::from_mins(2);
     scene.push(FILE, &values(0..=9));
-    assert_not_applied(&scene, scene.suggest(2..=2, "value_2 = 20\n"));
+    scene.assert_not_applied(scene.suggest(2..=2, "value_2 = 20\n"));
 }
 
 #[test]
@@ -91,7 +84,7 @@ fn a_comment_on_an_older_diff_is_not_counted_in_the_head() {
     scene.push(FILE, &format!("import tax\n{}", values(1..=9)));
     let comment = scene.suggest(2..=2, "value_2 = 20\n");
     bitbucket.state().find_comment(comment).inline.as_mut().unwrap().commit = older;
-    assert_not_applied(&scene, comment);
+    scene.assert_not_applied(comment);
 }
 
 #[test]
@@ -99,7 +92,7 @@ fn a_comment_on_a_removed_line_replaces_nothing() {
     let (scene, bitbucket) = scene();
     let comment = scene.suggest(2..=2, "value_2 = 20\n");
     bitbucket.state().find_comment(comment).inline.as_mut().unwrap().on_old_side = true;
-    assert_not_applied(&scene, comment);
+    scene.assert_not_applied(comment);
 }
 
 #[test]

@@ -14,13 +14,6 @@ fn suggest(scene: &Scene, lines: RangeInclusive<u32>, openers: &[&str]) -> u64 {
     scene.forge.comment(MR, FILE, lines, &openers.iter().fold(Finding::titled("Mend it."), with_fence).body())
 }
 
-#[track_caller]
-fn assert_nothing_is_edited(scene: &Scene, note: u64) {
-    let before = scene.tip(BRANCH);
-    scene.on_pull("fix", &[]).exits(1).assert_left(note);
-    assert_eq!(scene.tip(BRANCH), before);
-}
-
 fn replaces(commented: RangeInclusive<u32>, opener: &str, replaced: RangeInclusive<u32>) {
     let (scene, _) = scene();
     let note = suggest(&scene, commented, &[opener]);
@@ -36,7 +29,7 @@ cases! { replaces;
 
 fn is_left(openers: &[&str]) {
     let (scene, _) = scene();
-    assert_nothing_is_edited(&scene, suggest(&scene, 4..=5, openers));
+    scene.assert_not_applied(suggest(&scene, 4..=5, openers));
 }
 
 cases! { is_left;
@@ -59,7 +52,7 @@ fn keeps_a_line_added_inside_the_range(is_old_release: bool) {
     gitlab.state().settings.is_old_release = is_old_release;
     let note = suggest(&scene, 4..=5, &["suggestion:-1+0"]);
     scene.push(FILE, &format!("{}kept = 0\n{}", values(1..=4), values(5..=9)));
-    assert_nothing_is_edited(&scene, note);
+    scene.assert_not_applied(note);
 }
 
 cases! { keeps_a_line_added_inside_the_range;
@@ -78,7 +71,7 @@ fn overtaken(pushed: String, fixed: Option<String>) {
     let read = scene.tip(BRANCH);
     scene.push(FILE, &pushed);
     let note = gitlab.state().comment_late(MR, BOT, &read, FILE, 5, &two_lines());
-    let Some(fixed) = fixed else { return assert_nothing_is_edited(&scene, note) };
+    let Some(fixed) = fixed else { return scene.assert_not_applied(note) };
     scene.on_pull("fix", &[]).exits(0);
     assert_eq!(scene.file_on(BRANCH), fixed);
 }
@@ -106,7 +99,7 @@ fn an_edit_after_a_push_does_not_confirm_the_lines_that_are_there_now() {
     let note = scene.forge.comment(MR, FILE, 5..=5, &two_lines());
     scene.push(FILE, &format!("{}kept = 0\n{}", values(1..=4), values(5..=9)));
     gitlab.state().edit(MR, note, &format!("{}\nReworded.", two_lines()));
-    assert_nothing_is_edited(&scene, note);
+    scene.assert_not_applied(note);
 }
 
 #[test]
@@ -114,7 +107,7 @@ fn a_comparison_that_was_cut_short_confirms_nothing() {
     let (scene, gitlab) = scene();
     scene.push("NOTES.md", "Notes\n");
     gitlab.fail("GET repository/compare", 1, Response::new(200, r#"{"diffs": [], "compare_timeout": true}"#));
-    assert_nothing_is_edited(&scene, scene.forge.comment(MR, FILE, 5..=5, &two_lines()));
+    scene.assert_not_applied(scene.forge.comment(MR, FILE, 5..=5, &two_lines()));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Bitbucket shows an HTML comment as text, so our markers are stored as link definitions, which it hides.
 
-const SHOWN: (&str, &str) = ("<!-- prmend:", " -->");
+use crate::parse::OWN_MARKER;
+
+const SHOWN: (&str, &str) = (OWN_MARKER, " -->");
 const HIDDEN: (&str, &str) = ("[//]: # (prmend:", ")");
 const SEAL: &str = "seal ";
 

@@ -110,22 +110,24 @@ impl Client {
 
     /// Sends a change once. After an error it may or may not have taken effect.
     pub fn write(&self, method: Method, url: &Url, body: &Value) -> Result<(), Fault> {
-        self.audit(&method, url, body)?;
-        self.send(&method, url, Some(body), None).map(drop)
+        self.change(&method, url, body).map(drop)
     }
 
     /// As [`Self::write`], and reads the answer.
     pub fn write_and_read<T: DeserializeOwned>(&self, method: Method, url: &Url, body: &Value) -> Result<T, Fault> {
-        self.audit(&method, url, body)?;
-        self.decode(url, &self.send(&method, url, Some(body), None)?)
+        self.decode(url, &self.change(&method, url, body)?)
     }
 
     /// Posts a change once. If the server goes on with it in the background, gives the URL that tells how far it is.
     pub fn start(&self, url: &Url, body: &Value) -> Result<Option<Url>, Fault> {
-        self.audit(&Method::POST, url, body)?;
-        let answer = self.send(&Method::POST, url, Some(body), None)?;
+        let answer = self.change(&Method::POST, url, body)?;
         let task = answer.header("location").filter(|_| answer.status == StatusCode::ACCEPTED);
         task.map(|task| self.follow(url, task)).transpose()
+    }
+
+    fn change(&self, method: &Method, url: &Url, body: &Value) -> Result<Answer, Fault> {
+        self.audit(method, url, body)?;
+        self.send(method, url, Some(body), None)
     }
 
     fn audit(&self, method: &Method, url: &Url, body: &Value) -> Result<(), Fault> {

@@ -65,9 +65,7 @@ fn open(site: &Site, Surroundings { env, secrets, .. }: Surroundings) -> Result<
     Ok(Box::new(GitLab {
         git_authorization: site::basic(GIT_USER, token, secrets),
         client: Client::new(site.api.clone(), format!("Bearer {token}").into(), dialect, secrets),
-        id: site.id(),
-        web: site.web.clone(),
-        path: site.path.clone(),
+        site: site.clone(),
         own_job: number_in("CI_JOB_ID"),
         own_pipeline: number_in("CI_PIPELINE_ID"),
         project: OnceLock::new(),

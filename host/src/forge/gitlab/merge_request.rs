@@ -49,7 +49,7 @@ pub struct Approvals {
 
 impl GitLab {
     pub fn merge_request(&self, number: u64) -> Result<MergeRequest> {
-        let missing = || format!("merge request !{number} was not found in {}", self.id);
+        let missing = || format!("merge request !{number} was not found in {}", self.site.id());
         let request = self.client.get::<MergeRequest>(&self.merge_request_url(number, &[])?);
         let request = request.map_err(|fault| fault.if_not_found(missing))?;
         lock(&self.heads).extend(request.sha.clone().map(|head| (head, number)));

@@ -30,6 +30,7 @@ pub use self::locate::ADAPTER;
 use self::project::Project;
 use super::client::{Client, UNAVAILABLE};
 use super::memo::{Memo, lock};
+use super::site::Site;
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, site};
 use crate::Result;
 use crate::config::MergeMethod;
@@ -39,10 +40,7 @@ const BODY_LIMIT: usize = 1_000_000;
 
 struct GitLab {
     client: Client,
-    id: String,
-    web: Url,
-    /// With its groups and subgroups.
-    path: String,
+    site: Site,
     git_authorization: SecretString,
     /// The CI job that we run in, and its pipeline.
     own_job: Option<u64>,
@@ -82,7 +80,7 @@ impl GitLab {
 
 impl Forge for GitLab {
     fn id(&self) -> String {
-        self.id.clone()
+        self.site.id()
     }
 
     fn snapshot(&self, number: u64) -> Result<Snapshot> {
@@ -173,6 +171,6 @@ impl Forge for GitLab {
     fn git_authorization(&self, url: &str) -> Option<SecretString> {
         // A CI job's remote holds the job's own token, which must not stand in git's arguments.
         let holds_token = Url::parse(url).is_ok_and(|url| url.password().is_some());
-        (site::is_own_git_url(&self.web, url) && !holds_token).then(|| self.git_authorization.clone())
+        (site::is_own_git_url(&self.site.web, url) && !holds_token).then(|| self.git_authorization.clone())
     }
 }

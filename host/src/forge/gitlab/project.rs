@@ -37,8 +37,9 @@ impl GitLab {
         if let Some(project) = self.project.get() {
             return Ok(project);
         }
-        let missing = || format!("there is no project {}", self.id);
-        let project = self.client.get(&self.url_in(&self.path, &[])).map_err(|fault| fault.if_not_found(missing))?;
+        let missing = || format!("there is no project {}", self.site.id());
+        let project =
+            self.client.get(&self.url_in(&self.site.path, &[])).map_err(|fault| fault.if_not_found(missing))?;
         Ok(self.project.get_or_init(|| project))
     }
 
@@ -63,7 +64,7 @@ impl GitLab {
 pub fn default_branch(gitlab: &GitLab) -> Result<Branch> {
     let project = gitlab.project()?;
     let name = project.default_branch.clone().ok_or_else(|| {
-        Error::outside(format!("{} has no default branch", gitlab.id))
+        Error::outside(format!("{} has no default branch", gitlab.site.id()))
             .hint("Push one, or give the token's account a role that may read the code")
     })?;
     Ok(Branch { commit: gitlab.branch_tip(&name)?, name, repository: Some(project.repository()) })

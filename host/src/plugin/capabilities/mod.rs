@@ -78,11 +78,11 @@ impl Capabilities {
     ) -> Result<Arc<S>, Error> {
         let (checked, call) = (self.check(capability, service), format!("{capability}.{function}"));
         let argument = crate::text::head(argument, 500);
-        let is_hidden = matches!(function, "read" | "diff") && !self.may_read(argument);
+        let is_hidden = || matches!(function, "read" | "diff") && !self.may_read(argument);
         audit::record(Some(&self.plugin), || Effect::Capability {
             call: &call,
             argument,
-            allowed: checked.is_ok() && !is_hidden,
+            allowed: checked.is_ok() && !is_hidden(),
         })?;
         checked
     }

@@ -59,15 +59,18 @@ impl<'a> Environment<'a> {
     pub fn tool(&self, name: &str, kind: StepKind, tool: &str, args: &[&str]) -> Step {
         let is_own = self.project.declares(tool);
         let program = if is_own { format!(".venv/bin/{tool}") } else { tool.into() };
+        let dir = self.project.dir;
+        let step = Step::new(path::label(name, dir), kind, dir, &program, args.iter().copied()).with_env(&CHECKING);
+        if tool != "pytest" {
+            return step;
+        }
         let mut imports = vec![".".to_string()];
         imports.extend(self.has_src().then(|| "src".into()));
         if !is_own && !self.fetch.is_empty() {
             // Only one of these exists, and a plan cannot know which.
             imports.extend((9..=16).map(|minor| format!(".venv/lib/python3.{minor}/site-packages")));
         }
-        let dir = self.project.dir;
-        let step = Step::new(path::label(name, dir), kind, dir, &program, args.iter().copied()).with_env(&CHECKING);
-        if tool == "pytest" { step.with_env(&[("PYTHONPATH", &imports.join(":"))]) } else { step }
+        step.with_env(&[("PYTHONPATH", &imports.join(":"))])
     }
 
     /// Whether the code is in a `src` folder that is not itself a package.

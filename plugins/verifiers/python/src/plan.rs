@@ -1,6 +1,6 @@
 //! The steps for the projects that a change affects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use prmend_sdk::StepKind::{Format, Lint, Repair, Test};
 use prmend_sdk::gates::{Tree, path, with_dependents};
@@ -34,7 +34,9 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
             has_ruff || (has_pytest && file.ends_with(".py")) || mypy.as_ref().is_some_and(is_typed)
         };
         let covered = Vec::from_iter(files.iter().filter(is_covered).copied());
-        steps.extend((changed.is_some() && !covered.is_empty()).then(|| syntax(project, &environment, &covered)));
+        steps.extend(
+            (changed.is_some() && !covered.is_empty()).then(|| syntax(project, &environment, &covered, has_ruff)),
+        );
         plan.covers.extend(covered.into_iter().map(String::from));
         steps.extend(mypy.map(|(step, _)| step));
         steps.extend(
@@ -52,7 +54,8 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
 fn projects(tree: &Tree) -> BTreeMap<&str, Project<'_>> {
     let markers = MARKERS.iter().flat_map(|marker| tree.named(marker)).filter(|file| !path::is_foreign(file));
     let dirs = markers.filter(|file| !path::is_under(file, &["test", "tests", "docs"])).map(path::parent).chain([""]);
-    let mut projects = BTreeMap::from_iter(dirs.map(|dir| (dir, Project::read(tree, dir))));
+    let mut projects =
+        BTreeMap::from_iter(BTreeSet::from_iter(dirs).into_iter().map(|dir| (dir, Project::read(tree, dir))));
     // The members of a uv workspace share its environment, and are checked as one.
     let workspaces = projects.values().filter(|project| project.manifest.pointer("/tool/uv/workspace").is_some());
     let workspaces = Vec::from_iter(workspaces.map(|project| project.dir));
@@ -80,8 +83,8 @@ fn ruff(project: &Project, environment: &Environment, files: &[&str]) -> Vec<Ste
 }
 
 /// The one gate that surely reads a changed file: a tool's settings may exclude it, and no test may import it.
-fn syntax(project: &Project, environment: &Environment, files: &[&str]) -> Step {
-    if !project.uses_ruff() {
+fn syntax(project: &Project, environment: &Environment, files: &[&str], has_ruff: bool) -> Step {
+    if !has_ruff {
         let python = if environment.fetch.is_empty() { "python3" } else { ".venv/bin/python" };
         let files = files.iter().filter_map(|file| path::within(project.dir, file));
         let args = ["-I", "-Wignore", "-c", include_str!("syntax.py")].into_iter().chain(files);
