@@ -13,6 +13,7 @@ mod findings;
 mod first_use;
 mod fix;
 mod forges;
+mod formats;
 mod models;
 mod plugins;
 mod review;

@@ -31,6 +31,7 @@ use serde_json::Value;
 
 pub use self::app::App;
 pub use self::logs::Annotation;
+pub use self::pull::{Comment, Review, Thread};
 pub use self::rest::error;
 pub use self::state::{Account, State};
 use super::double::Double;
