@@ -109,8 +109,10 @@ fn check_end(output: &Output, said: &str) -> Result<()> {
     match output.end {
         End::Exited(0) => Ok(()),
         End::TimedOut => Err(Error::outside("the coding agent timed out").hint("Raise agent.timeout.")),
-        End::Exited(_) | End::Signalled => Err(Error::outside(format!("the coding agent failed: {last_words}"))
-            .hint("If it lacks its login, name the variable in agent.env or the file in agent.read.")),
+        End::Exited(_) | End::Crashed | End::Killed => {
+            Err(Error::outside(format!("the coding agent failed: {last_words}"))
+                .hint("If it lacks its login, name the variable in agent.env or the file in agent.read."))
+        }
     }
 }
 

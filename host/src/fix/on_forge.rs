@@ -11,7 +11,7 @@ use crate::git::{Head, Pushed};
 use crate::model::{Finding, Outcome, Pull, PullState, Snapshot};
 use crate::pull::{Examination, PullRequest};
 use crate::round::{self, Mended, Mode, Options, Subject};
-use crate::verify::{Scope, Unconfined};
+use crate::verify::Scope;
 use crate::{Error, Result, triage};
 
 /// `others` are findings from elsewhere than the pull request's comments. If the head moves
@@ -127,8 +127,7 @@ fn mend(pull: &PullRequest, exam: &mut Examination, head: &Arc<Head>, options: &
         }
         return Ok(Mended::nothing(head));
     }
-    let unconfined = if facts.from_fork { Unconfined::Never } else { Unconfined::IfUserAgrees };
-    let scope = Scope { repository: pull.forge.id(), pull: Some(facts.number), unconfined };
+    let scope = Scope::of_pull(pull, facts);
     let subject =
         Subject { head, locator: &Locator::new(head, &exam.findings), standing: &exam.standing, scope: &scope };
     round::mend(&pull.session, &subject, &mut exam.findings, options)

@@ -26,7 +26,7 @@ pub enum Pushed {
 }
 
 impl Store {
-    fn git_at(&self, endpoint: &Endpoint) -> Result<Git> {
+    pub(super) fn git_at(&self, endpoint: &Endpoint) -> Result<Git> {
         let url = &endpoint.url;
         let mut settings = vec![
             (format!("remote.{REMOTE}.url"), url.clone()),

@@ -83,13 +83,22 @@ impl Output {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum End {
     Exited(i32),
-    Signalled,
+    /// A signal that a program brings on itself, such as SIGSEGV.
+    Crashed,
+    /// A signal that comes from outside, as when memory runs out.
+    Killed,
     TimedOut,
 }
 
 impl End {
-    pub(super) fn of_code(code: Option<i32>) -> Self {
-        code.map_or(Self::Signalled, Self::Exited)
+    pub(super) fn of(code: Option<i32>, signal: Option<i32>) -> Self {
+        /// SIGHUP, SIGINT, SIGKILL and SIGTERM, which have these numbers on every Unix.
+        const FROM_OUTSIDE: [i32; 4] = [1, 2, 9, 15];
+        match (code, signal) {
+            (Some(code), _) => Self::Exited(code),
+            (None, Some(signal)) if FROM_OUTSIDE.contains(&signal) => Self::Killed,
+            (None, _) => Self::Crashed,
+        }
     }
 }
 

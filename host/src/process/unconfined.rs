@@ -28,6 +28,7 @@ impl Tree for Unconfined {
     fn fell(self: Box<Self>) -> Result<End> {
         let Self { mut child, group } = *self;
         group.kill(&mut child);
-        child.kill().and_then(|()| child.wait()).map(|status| End::of_code(status.code())).could_not("stop a command")
+        let status = child.kill().and_then(|()| child.wait()).could_not("stop a command")?;
+        Ok(End::of(status.code(), super::os::signal_of(status)))
     }
 }

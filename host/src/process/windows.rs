@@ -26,6 +26,10 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
 
+pub fn signal_of(_status: std::process::ExitStatus) -> Option<i32> {
+    None
+}
+
 /// Many programs refuse the `\\?\` form that canonicalising gives here.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     fs::metadata(path).and_then(|_| std::path::absolute(path))

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
+use super::grants::StepGrants;
 use super::{Gate, Plan, Scope, Status, Verifiers};
 use crate::audit::Actor;
-use crate::config::VerifyConfig;
 use crate::event::{Event, Events};
 use crate::git::{Checkout, Head, Oid};
 use crate::plugin::wit::verifier_types::{Step, StepKind};
-use crate::process::{self, Command, Confinement, Denial, End, Grants, Output, Runner};
+use crate::process::{self, Command, Confinement, End, Output, Runner};
 use crate::secrets::Secrets;
 use crate::session::Session;
 use crate::{Error, Result, digest, text};
@@ -18,8 +18,7 @@ const OUTPUT_KEPT: usize = 8000;
 pub struct Bench {
     pub checkout: Checkout,
     pub runner: Runner,
-    config: VerifyConfig,
-    is_fork: bool,
+    grants: StepGrants,
     events: Events,
     secrets: Secrets,
 }
@@ -41,8 +40,7 @@ impl Bench {
         Ok(Self {
             checkout: Checkout::open(&folder, head, on_wait)?,
             runner: Runner::new(confinement, &setup.env, &setup.secrets),
-            config: session.config.verify.clone(),
-            is_fork: scope.is_fork(),
+            grants: StepGrants { config: session.config.verify.clone(), is_fork: scope.is_fork() },
             events: setup.events.clone(),
             secrets: setup.secrets.clone(),
         })
@@ -95,14 +93,8 @@ impl Bench {
 
     /// Also gives what the output does not say about a failure.
     pub fn run(&self, plugin: &Actor, step: &Step) -> Result<(Output, Option<String>)> {
-        let (checkout, timeout) = (&self.checkout, self.config.timeout);
-        let command = Command {
-            dir: step.dir.clone().into(),
-            env: step.env.clone(),
-            grants: self.grants(step.kind),
-            actor: Some(plugin.clone()),
-            ..Command::new(&step.program, step.args.clone(), &checkout.tree, &checkout.home, timeout)
-        };
+        let command = Command { actor: Some(plugin.clone()), ..self.grants.command(step, &self.checkout) };
+        let timeout = command.timeout;
         self.events.stage(format!("Running {}", step.name));
         let started = Instant::now();
         let output = self.runner.run(&command)?;
@@ -114,38 +106,9 @@ impl Bench {
         let remark = match output.end {
             End::TimedOut => Some(format!("it timed out after {} s, which is verify.timeout", timeout.as_secs())),
             _ if output.succeeded() => None,
-            _ => self.runner.likely_denial(&command, &output).map(|denial| self.advice(denial, step.kind)),
+            _ => self.runner.likely_denial(&command, &output).map(|denial| self.grants.advice(denial, step.kind)),
         };
         Ok((output, remark))
-    }
-
-    fn grants(&self, kind: StepKind) -> Grants {
-        let (config, is_fetch) = (&self.config, kind == StepKind::Fetch);
-        if self.is_fork {
-            return Grants { network: is_fetch, ..Grants::default() };
-        }
-        let (env, read) = if is_fetch { (&config.fetch_env, &config.fetch_read) } else { (&config.env, &config.read) };
-        Grants {
-            network: is_fetch || config.network,
-            env: env.clone(),
-            read: [read.as_slice(), &self.checkout.git_folders].concat(),
-            ports: config.ports.clone(),
-        }
-    }
-
-    fn advice(&self, denial: Denial, kind: StepKind) -> String {
-        let prefix = if kind == StepKind::Fetch { "verify.fetch_" } else { "verify." };
-        let (what, setting) = match denial {
-            Denial::Network => ("the network", "verify.network = true".into()),
-            Denial::Port => ("a local port", "verify.ports".into()),
-            Denial::Read => ("a file", format!("{prefix}read")),
-            Denial::Variable => ("a variable", format!("{prefix}env")),
-            Denial::Write => ("a write outside the checkout", "verify.confine = false".into()),
-        };
-        match self.is_fork {
-            true => format!("confinement may have denied it {what}, and a fork's code gets no grants"),
-            false => format!("confinement may have denied it {what}, which {setting} in your own config allows"),
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bench;
 mod gate;
+mod grants;
 mod plan;
 mod repair;
 mod scope;

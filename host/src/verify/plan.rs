@@ -16,12 +16,12 @@ use crate::{Error, Result};
 
 /// The verifiers that have a say in one project.
 pub struct Verifiers<'a> {
-    plugins: Vec<&'a Plugin>,
-    config: &'a VerifyConfig,
+    pub(super) plugins: Vec<&'a Plugin>,
+    pub(super) config: &'a VerifyConfig,
     policy: &'a Policy,
     /// Why a plugin that might have had a say is missing.
     missing: Option<&'a Error>,
-    services: Services,
+    pub(super) services: Services,
 }
 
 #[derive(Default, PartialEq, Eq)]

@@ -1,7 +1,9 @@
 //! Whose code is run, and so how it must be confined.
 
 use crate::git::UserClone;
+use crate::model::Pull;
 use crate::process::Confinement;
+use crate::pull::PullRequest;
 use crate::session::Session;
 use crate::{Error, Result, digest, files};
 
@@ -26,6 +28,11 @@ pub enum Unconfined {
 impl Scope {
     pub fn local(clone: &UserClone, unconfined: Unconfined) -> Self {
         Self { repository: clone.root.display().to_string(), pull: None, unconfined }
+    }
+
+    pub fn of_pull(pull: &PullRequest, facts: &Pull) -> Self {
+        let unconfined = if facts.from_fork { Unconfined::Never } else { Unconfined::IfUserAgrees };
+        Self { repository: pull.forge.id(), pull: Some(facts.number), unconfined }
     }
 
     pub fn is_fork(&self) -> bool {

@@ -27,7 +27,8 @@ fn passes_input_and_grants_and_reports_the_end() {
     command.grants.env = vec!["KEY".into()];
     let output = run(&command).unwrap();
     assert_eq!((output.end, output.text().as_str()), (End::Exited(3), "input\nsub\n[redacted]/"));
-    assert_eq!(run(&shell("kill -9 $$").1).unwrap().end, End::Signalled);
+    assert_eq!(run(&shell("kill -9 $$").1).unwrap().end, End::Killed);
+    assert_eq!(run(&shell("kill -SEGV $$").1).unwrap().end, End::Crashed);
 }
 
 #[test]

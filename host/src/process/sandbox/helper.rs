@@ -123,7 +123,7 @@ impl Helper {
     /// Waits for the helper's report. One that gives none was killed.
     pub fn report(&self) -> Result<End> {
         let report = receive(&self.line).ok().and_then(|text| serde_json::from_str::<Report>(&text).ok());
-        report.unwrap_or(Ok(End::Signalled)).map_err(|(cause, hint)| Error { hint, ..Error::outside(cause) })
+        report.unwrap_or(Ok(End::Killed)).map_err(|(cause, hint)| Error { hint, ..Error::outside(cause) })
     }
 }
 

@@ -30,7 +30,7 @@ pub fn run(plan: &Plan, parent: Parent) -> Result<End> {
         let ended =
             rustix::io::retry_on_intr(|| process::wait(WaitOptions::empty())).could_not("wait for a command")?;
         if let Some((_, status)) = ended.filter(|(pid, _)| *pid == command) {
-            return Ok(End::of_code(status.exit_status()));
+            return Ok(End::of(status.exit_status(), status.terminating_signal()));
         }
     }
 }
