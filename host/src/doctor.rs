@@ -62,7 +62,8 @@ fn missing_programs<'a>(plan: &'a Plan, head: &Head) -> BTreeSet<&'a str> {
     // The fetch step may yet bring a program of the project's own.
     let may_be_fetched = |program: &str| program.contains('/') && plan.steps(StepKind::Fetch).next().is_some();
     let is_missing = |step: &&Step| !may_be_fetched(&step.program) && !is_found(head, &step.dir, &step.program);
-    plan.all().map(|(_, step)| step).filter(is_missing).map(|step| step.program.as_str()).collect()
+    let needed = plan.all().filter(|planned| !planned.is_optional).map(|planned| &planned.step);
+    needed.filter(is_missing).map(|step| step.program.as_str()).collect()
 }
 
 /// Programs run in a scratch checkout, so one that is named by a relative path must be committed.

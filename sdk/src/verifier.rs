@@ -1,6 +1,8 @@
 //! Verifiers know a language's tools.
 
-pub use crate::bindings::shared::prmend::plugin::verifier_types::{Change, Inspection, Plan, Step, StepKind};
+pub use crate::bindings::shared::prmend::plugin::verifier_types::{
+    Change, Inspection, Plan, Step, StepKind, TestResults,
+};
 use crate::bindings::verifier::exports::prmend::plugin::verifier::Guest;
 use crate::export::start;
 use crate::{Diagnostic, Export, Settings};
@@ -14,6 +16,16 @@ pub trait Verifier: Default {
 
     /// The steps that check these files or, given `None`, the whole project.
     fn plan(&self, changed: Option<&[String]>) -> Result<Plan, String>;
+
+    /// What the user's own commands need installed. Only its caches and its fetch and prepare steps count.
+    fn install(&self) -> Result<Plan, String> {
+        self.plan(None)
+    }
+
+    /// The tests in the output of one of its test steps. Without this method, the common runners are read.
+    fn read_tests(&self, _step: &Step, output: &str) -> TestResults {
+        crate::gates::read_tests(output)
+    }
 
     /// The complaints in the output of one of its own steps or, given `None`, in any log.
     fn diagnose(&self, step: Option<&Step>, output: &str) -> Vec<Diagnostic>;
@@ -41,7 +53,14 @@ impl Step {
             dir: dir.into(),
             env: Vec::new(),
             fails_on_output: false,
+            naming_args: Vec::new(),
         }
+    }
+
+    /// The step, with the arguments that make it run every test and print each one's name.
+    pub fn with_naming_args(mut self, args: &[&str]) -> Self {
+        self.naming_args = args.iter().map(|&arg| arg.into()).collect();
+        self
     }
 
     /// The step, with these variables added to its environment.
@@ -61,6 +80,14 @@ impl Default for Plan {
 impl<P: Verifier> Guest for Export<P> {
     fn plan_steps(changed: Option<Vec<String>>, config: String) -> Result<Plan, String> {
         start!(P, config).plan(changed.as_deref())
+    }
+
+    fn plan_install(config: String) -> Result<Plan, String> {
+        start!(P, config).install()
+    }
+
+    fn read_tests(step: Step, output: String, config: String) -> Result<TestResults, String> {
+        Ok(start!(P, config).read_tests(&step, &output))
     }
 
     fn diagnose(step: Option<Step>, output: String, config: String) -> Result<Vec<Diagnostic>, String> {

@@ -2,9 +2,12 @@
 
 mod answering;
 mod applying;
+mod blaming;
 mod delivering;
+mod fresh_clone;
 mod hostile_text;
 mod moved_lines;
 mod offline;
 mod refusing;
 mod verifying;
+mod waiving;

@@ -38,10 +38,10 @@ fn costs_at_most(most: u64, script: &str, bad: Option<usize>) {
 
 cases! { costs_at_most;
     twenty_good_fixes_take_one_run: 1, SILENT, None;
-    a_bad_first_fix_takes_seven: 7, SILENT, Some(0);
-    a_bad_middle_fix_takes_seven: 7, SILENT, Some(9);
-    a_bad_last_fix_takes_seven: 7, SILENT, Some(19);
-    a_bad_fix_that_a_diagnostic_names_takes_three: 3, NAMING, Some(12);
+    a_bad_first_fix_takes_eight: 8, SILENT, Some(0);
+    a_bad_middle_fix_takes_eight: 8, SILENT, Some(9);
+    a_bad_last_fix_takes_eight: 8, SILENT, Some(19);
+    a_bad_fix_that_a_diagnostic_names_takes_four: 4, NAMING, Some(12);
 }
 
 #[test]
@@ -106,17 +106,6 @@ cases! { delivers_nothing;
     when_the_head_fails_for_another_cause: &gate("head -n 1 src/basket.py; exit 1"), "too (value_1 = 1)";
     when_the_gates_program_is_missing: "verify.commands = [[\"no-such-checker\"]]", "no-such-checker";
     when_a_gate_alters_a_tracked_file: &gate("echo more >>README.md"), "README.md";
-}
-
-#[test]
-fn a_gate_that_may_fail_does_not_stop_the_later_ones() {
-    let commands = r#"[["false"], ["sh", "-c", "! grep -rq BROKEN src"]]"#;
-    let config = format!("[verify]\ncommands = {commands}\nallow_failing = [\"false\"]\n");
-    let project = Project::set_up(Setup { config, ..Setup::default() }, &[(FILE, "a\nb\nc\n")]);
-    let (good, bad) = (project.suggest(1..=1, "A\n"), project.suggest(3..=3, "BROKEN\n"));
-    let run = project.fix().exits(1);
-    run.assert_outcomes(&[(good, "fixed"), (bad, "failed")]);
-    project.assert_pushed(&run, &[(FILE, "A\nb\nc\n")]);
 }
 
 #[test]

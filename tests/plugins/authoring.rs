@@ -19,6 +19,17 @@ cases! { starts_with_a_passing_test;
     a_new_reviewer: "reviewer";
 }
 
+#[test]
+fn building_renews_a_copy_of_an_older_sdk() {
+    let machine = authors_machine();
+    machine.prmend(&["plugin", "new", "our-older-mapper", "--kind", "mapper"]).run().exits(0);
+    let folder = machine.path("home/our-older-mapper");
+    fs::write(folder.join("prmend-sdk/wit/mapper.wit"), "package prmend:plugin@0.1.0;\n").unwrap();
+    let test = || machine.prmend(&["plugin", "test"]).in_folder(&folder).run().exits(0).stderr;
+    assert_mentions(&test(), &["Renewed prmend-sdk", "prmend-sdk.old-"]);
+    assert_lacks(&test(), &["Renewed"]);
+}
+
 /// Runs the tutorial's own commands, on a pull request that its bot has commented on.
 #[test]
 fn the_tutorial_works_as_written() {

@@ -22,7 +22,7 @@ fn a_repositorys_plugin_is_pinned_and_comes_from_the_default_branch() {
     let comment = lintbot_comment(&project);
     project.clone.write("tools/lintbot.wasm", &wasm);
     let shown = project.prmend(&["plugin", "add", "tools/lintbot.wasm"]).run().exits(0).stdout;
-    assert_mentions(&shown, &["lintbot[bot]", "prmend:plugin/log@0.1.0", "memory_mib 256"]);
+    assert_mentions(&shown, &["lintbot[bot]", "prmend:plugin/log@0.2.0", "memory_mib 256"]);
     let pinned = project.clone.read("prmend.toml");
     assert!(
         pinned.starts_with(settings) && pinned.contains("path = \"tools/lintbot.wasm\"\r\nsha256 = \""),

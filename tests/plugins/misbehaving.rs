@@ -147,6 +147,6 @@ fn is_told_what_to_change(import: &str, renamed: &str, words: &str) {
 }
 
 cases! { is_told_what_to_change;
-    a_component_for_another_wit_version: "prmend:plugin/log@0.1.0", "prmend:plugin/log@0.9.0", "built for prmend:plugin@0.9.0";
+    a_component_for_another_wit_version: "prmend:plugin/log@0.2.0", "prmend:plugin/log@0.9.0", "built for prmend:plugin@0.9.0";
     a_component_that_wants_the_network: "wasi:cli/environment", "wasi:http/connection", "--disable all";
 }

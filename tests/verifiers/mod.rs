@@ -4,6 +4,7 @@
 mod cargo;
 mod go;
 mod node;
+mod packages;
 mod python;
 
 use std::path::PathBuf;

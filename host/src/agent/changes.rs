@@ -11,7 +11,6 @@ const MAX_FILES: usize = 200;
 
 /// The inner error names a change that no edit can express. The rest may depend on it, so all is refused.
 pub fn edits(checkout: &Checkout, head: &Head) -> Result<Result<Vec<Edit>, String>> {
-    checkout.unstage(head.tree)?;
     let paths = [checkout.altered()?, checkout.added()?].concat();
     let edits = match checkout.reshaped()?.first() {
         Some(change) => Err(format!("it deleted a file or changed its mode ({})", text::one_line(change, 200))),

@@ -3,8 +3,10 @@
 mod build;
 mod fixtures;
 mod scaffold;
+mod sdk;
 mod toolchain;
 
 pub use build::{build, with_manifest};
 pub use fixtures::{Tested, test};
 pub use scaffold::scaffold;
+pub use sdk::renew_sdk;

@@ -6,9 +6,6 @@ use crate::error::Context;
 use crate::plugin::{Kind, Manifest};
 use crate::{Error, Result, files};
 
-/// Each file of the SDK and the WIT, by its path in the SDK's folder.
-const SDK: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sdk.rs"));
-
 macro_rules! template {
     ($kind:literal) => {
         [
@@ -40,9 +37,9 @@ pub fn scaffold(parent: &Path, name: &str, kind: Kind) -> Result<PathBuf> {
         Kind::Reviewer => template!("reviewer"),
     };
     let own = own.into_iter().chain(SHARED).map(|(path, text)| (folder.join(path), text.replace("PLUGIN_NAME", name)));
-    let sdk = SDK.iter().map(|(path, text)| (folder.join("prmend-sdk").join(path), text.to_string()));
-    for (path, text) in own.chain(sdk) {
+    for (path, text) in own {
         files::write_atomically(&path, text.as_bytes()).could_not(format!("write {}", path.display()))?;
     }
+    super::sdk::write(&folder)?;
     Ok(folder)
 }

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use git2::{Delta, DiffFindOptions, FileMode, ObjectType, Oid, TreeWalkMode, TreeWalkResult};
+use git2::{Delta, DiffFindOptions, Oid};
 
 use super::Store;
+use super::entries::EntryKind;
 use crate::Result;
 use crate::anchor::{Document, MAX_FILE_BYTES};
 use crate::error::Context;
@@ -23,8 +24,8 @@ pub struct Head {
     pub commit: Oid,
     pub tree: Oid,
     /// Where the pull request leaves its base; `None` without a pull request.
-    fork_point: Option<Oid>,
-    paths: OnceLock<Vec<String>>,
+    pub(super) fork_point: Option<Oid>,
+    paths: OnceLock<Result<Vec<String>>>,
     commits: Memo<String, Option<Oid>>,
     files: Memo<(Oid, String), Loaded>,
     renames: Memo<Oid, Arc<HashMap<String, String>>>,
@@ -87,6 +88,17 @@ impl Head {
         self.fork_point.is_some_and(|base| self.at(base).is_ok_and(|base| base.descends_from(commit)))
     }
 
+    /// The regular files, sorted. Those whose path is not UTF-8 are left out, as no comment can name them.
+    pub fn file_paths(&self) -> Result<&[String]> {
+        let list = || {
+            let files = self.store.entries(self.tree)?.into_iter().filter(|entry| entry.kind == EntryKind::File);
+            let mut paths: Vec<_> = files.filter_map(|entry| String::from_utf8(entry.path).ok()).collect();
+            paths.sort_unstable();
+            Ok(paths)
+        };
+        self.paths.get_or_init(list).as_deref().map_err(Clone::clone)
+    }
+
     /// Whether anything at all has this path.
     pub fn has(&self, path: &str) -> bool {
         self.mode(self.tree, path).is_some()
@@ -95,10 +107,11 @@ impl Head {
     /// Whether a file could be added here: nothing is in the way, such as a symbolic link to a folder.
     pub fn has_room_for(&self, path: &str) -> bool {
         let mut folders = path.match_indices('/').map(|(at, _)| self.mode(self.tree, &path[..at]));
-        !self.has(path) && folders.all(|mode| mode.is_none_or(|(mode, _)| mode == i32::from(FileMode::Tree)))
+        !self.has(path)
+            && folders.all(|mode| mode.is_none_or(|(mode, _)| EntryKind::of_mode(mode) == EntryKind::Folder))
     }
 
-    fn mode(&self, tree: Oid, path: &str) -> Option<(i32, Oid)> {
+    pub(super) fn mode(&self, tree: Oid, path: &str) -> Option<(i32, Oid)> {
         // git2 panics on some paths that no tree can hold.
         let is_plain = !path.split('/').any(|part| matches!(part, "" | "." | "..")) && !path.contains('\0');
         let repository = self.store.repository();
@@ -125,7 +138,7 @@ impl Head {
     fn load(&self, tree: Oid, path: &str) -> Result<Document, &'static str> {
         const UNREADABLE: &str = "is missing from the clone";
         let (mode, blob) = self.mode(tree, path).ok_or("is not in the head")?;
-        if !is_file(mode) {
+        if EntryKind::of_mode(mode) != EntryKind::File {
             return Err("is a symbolic link, a folder or a submodule");
         }
         let repository = self.store.repository();
@@ -185,30 +198,10 @@ impl Head {
     }
 }
 
-fn is_file(mode: i32) -> bool {
-    [FileMode::Blob, FileMode::BlobExecutable, FileMode::BlobGroupWritable].map(i32::from).contains(&mode)
-}
-
 impl Workspace for Head {
+    /// Empty if the tree cannot be read. [`Head::file_paths`] gives the cause, and a round starts with it.
     fn paths(&self) -> &[String] {
-        self.paths.get_or_init(|| {
-            let mut paths = Vec::new();
-            let collect = |folder: &str, entry: &git2::TreeEntry| {
-                if entry.kind() == Some(ObjectType::Blob) && is_file(entry.filemode()) {
-                    paths.extend(entry.name().map(|name| format!("{folder}{name}")));
-                }
-                TreeWalkResult::Ok
-            };
-            // What cannot be read is not listed, so no gate will claim to cover it.
-            drop(
-                self.store
-                    .repository()
-                    .find_tree(self.tree)
-                    .and_then(|tree| tree.walk(TreeWalkMode::PreOrder, collect)),
-            );
-            paths.sort_unstable();
-            paths
-        })
+        self.file_paths().unwrap_or_default()
     }
 
     fn text(&self, path: &str) -> Result<String, String> {

@@ -4,6 +4,8 @@
 
 mod checkout;
 mod clone;
+mod entries;
+mod extras;
 mod head;
 mod merge;
 mod program;
@@ -12,6 +14,7 @@ mod transport;
 
 pub use checkout::Checkout;
 pub use clone::UserClone;
+pub use extras::{Extras, ForgeSource, Missing, Sources};
 pub use git2::Oid;
 pub use head::{Head, PastCommit};
 pub use merge::Conflict;

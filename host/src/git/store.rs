@@ -35,6 +35,7 @@ pub struct Store {
     pub(super) borrowed: Option<PathBuf>,
     /// Where the user's settings apply.
     user_folder: PathBuf,
+    is_anonymous: bool,
     user_settings: OnceLock<Result<Vec<Setting>>>,
 }
 
@@ -49,7 +50,13 @@ impl Store {
         let folder = cache.join("repositories").join(key);
         let repository = init(&folder, borrowed.as_deref(), lender.map(|clone| clone.common_dir.as_path()))?;
         let (repository, user_settings) = (Mutex::new(repository), OnceLock::new());
-        Ok(Self { repository, folder, borrowed, user_folder: user_folder.into(), user_settings })
+        Ok(Self { repository, folder, borrowed, user_folder: user_folder.into(), is_anonymous: false, user_settings })
+    }
+
+    /// A store for what anyone may read at `url`. It has none of the user's settings, and so none of their credentials.
+    pub(super) fn anonymous(cache: &Path, url: &str) -> Result<Self> {
+        let store = Self::open(cache, &format!("public {url}"), None, cache)?;
+        Ok(Self { is_anonymous: true, user_settings: OnceLock::from(Ok(Vec::new())), ..store })
     }
 
     pub(super) fn repository(&self) -> MutexGuard<'_, Repository> {
@@ -62,7 +69,9 @@ impl Store {
 
     /// Git in this store, as the user: with their identity, credentials, proxies and SSH settings.
     pub(super) fn git(&self) -> Result<Git> {
-        Ok(Git::isolated(&self.folder, &self.user_folder).settings(self.user_settings()?.iter().cloned()))
+        let git = Git::isolated(&self.folder, &self.user_folder).settings(self.user_settings()?.iter().cloned());
+        // Git would find a password in the home's `.netrc`, or ask a program for one.
+        Ok(if self.is_anonymous { git.env("HOME", &self.folder).env("GIT_ASKPASS", "") } else { git })
     }
 
     fn user_settings(&self) -> Result<&[Setting]> {

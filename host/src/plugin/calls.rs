@@ -5,7 +5,7 @@ use super::wit::fixer_types::{Proposal, Task};
 use super::wit::mapper_types::{Rating, Subject};
 use super::wit::parser_types::{Activity, Reading, ReviewState};
 use super::wit::types::{Comment, Diagnostic, Finding};
-use super::wit::verifier_types::{Change, Inspection, Plan, Step};
+use super::wit::verifier_types::{Change, Inspection, Plan, Step, TestResults};
 use super::{Plugin, Services};
 use crate::Result;
 
@@ -41,6 +41,14 @@ impl Plugin {
 
     pub fn plan(&self, changed: Option<&[String]>, services: &Services) -> Result<Plan> {
         call!(self, services, verifier::VerifierPlugin, prmend_plugin_verifier.call_plan_steps(changed))
+    }
+
+    pub fn plan_install(&self, services: &Services) -> Result<Plan> {
+        call!(self, services, verifier::VerifierPlugin, prmend_plugin_verifier.call_plan_install())
+    }
+
+    pub fn read_tests(&self, step: &Step, output: &str, services: &Services) -> Result<TestResults> {
+        call!(self, services, verifier::VerifierPlugin, prmend_plugin_verifier.call_read_tests(step, output))
     }
 
     pub fn diagnose(&self, step: Option<&Step>, output: &str, services: &Services) -> Result<Vec<Diagnostic>> {

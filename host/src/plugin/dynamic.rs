@@ -10,7 +10,7 @@ use crate::Result;
 impl Plugin {
     /// `args` names the function's parameters, less `config`. Whatever is left out is empty, zero or absent.
     pub fn call_with_json(&self, function: &str, args: &Value, services: &Services) -> Result<Value> {
-        let interface = format!("prmend:plugin/{}@0.1.0", self.manifest.kind);
+        let interface = format!("prmend:plugin/{}@0.2.0", self.manifest.kind);
         self.call(services, |store, instance, settings| {
             let exports = instance.get_export_index(&mut *store, None, &interface);
             let found = instance.get_export_index(&mut *store, exports.as_ref(), function);

@@ -18,7 +18,7 @@ use crate::{Error, Result, files};
 /// How often a running plugin looks at its deadline.
 const TICK: Duration = Duration::from_millis(50);
 
-const WIT_VERSION: &str = "0.1.";
+const WIT_VERSION: &str = "0.2.";
 
 pub struct Runtime {
     engine: OnceLock<Result<Engine>>,
@@ -85,7 +85,7 @@ fn check_interface(plugin: &Plugin, interface: &str) -> Result<(), Error> {
     match package.unwrap_or_default() {
         "prmend:plugin" if !version.starts_with(WIT_VERSION) => Err(plugin
             .fault(format!("was built for prmend:plugin@{version}, and this prmend speaks {WIT_VERSION}x"))
-            .hint("Rebuild it against the WIT of this release, or use the prmend that it was built for.")),
+            .hint("Run `prmend plugin build` in its folder, then `prmend plugin add` with the new file. In a language other than Rust, first take the WIT of this release.")),
         "wasi:http" => Err(plugin
             .fault(format!("imports {interface}, and plugins have no network"))
             .hint("Build it without that import; with jco, pass `--disable all`.")),

@@ -13,6 +13,9 @@ const KEPT: usize = 4 << 20;
 /// A cut can split a secret, whose halves redaction would miss, so this much more goes on each side of it.
 const MARGIN: usize = 16 << 10;
 
+/// Stands where the middle of a long stream was.
+pub const CUT: &str = "\n[the middle of this output was cut]\n";
+
 pub struct Capture {
     ends: SharedEnds,
     closed: mpsc::Receiver<()>,
@@ -64,7 +67,7 @@ impl Ends {
         let (head, tail) = (text(&self.head), text(&tail));
         let head = &head[..head.floor_char_boundary(head.len().saturating_sub(MARGIN))];
         let tail = &tail[tail.ceil_char_boundary(MARGIN)..];
-        format!("{head}\n[the middle of this output was cut]\n{tail}")
+        format!("{head}{CUT}{tail}")
     }
 }
 

@@ -73,6 +73,10 @@ impl Output {
         self.end == End::Exited(0)
     }
 
+    pub fn is_cut(&self) -> bool {
+        [&self.stdout, &self.stderr].iter().any(|stream| stream.contains(super::capture::CUT))
+    }
+
     /// Stdout, then stderr on a line of its own.
     pub fn text(&self) -> String {
         let on_new_line = self.stdout.is_empty() || self.stdout.ends_with('\n') || self.stderr.is_empty();

@@ -29,6 +29,8 @@ pub struct Case<'f> {
     /// A guardrail's doubt that did not stop it, since a person approved it or will review it.
     pub flag: Option<String>,
     pub has_failed_gates: bool,
+    /// It had a fix, which no gate could check.
+    pub is_unverified: bool,
     pub is_guarded: bool,
     pub tried: Option<super::Tried>,
     doubts_are_lifted: bool,
@@ -45,6 +47,7 @@ impl<'f> Case<'f> {
             attempts,
             flag: None,
             has_failed_gates: false,
+            is_unverified: false,
             is_guarded: false,
             tried: None,
             doubts_are_lifted: is_approved,
@@ -71,6 +74,11 @@ impl<'f> Case<'f> {
     pub fn end(&mut self, outcome: Outcome, reason: impl Into<String>) {
         self.finding.settle(outcome, reason);
         self.progress = Progress::Ended;
+    }
+
+    pub fn end_unverified(&mut self, outcome: Outcome, reason: &str) {
+        self.is_unverified = true;
+        self.end(outcome, reason);
     }
 
     /// A guardrail stops it.
@@ -127,11 +135,15 @@ impl<'f> Case<'f> {
     }
 
     pub fn fail(&mut self, edits: Vec<Edit>, failure: &Failure, max_attempts: usize) {
+        let Some(gate) = failure.gate() else { return self.stop(failure.reason()) };
         self.has_failed_gates = true;
-        let (diagnostics, output) = (failure.gate.diagnostics.clone(), failure.gate.output.clone());
         // No other edit would get past a gate that fails without it.
-        let max_attempts = if failure.is_inherited { 0 } else { max_attempts };
-        self.refuse(Attempt { edits, reason: failure.reason(), diagnostics, output }, max_attempts);
+        let max_attempts = if failure.is_inherited() { 0 } else { max_attempts };
+        let diagnostics = gate.diagnostics.clone();
+        self.refuse(
+            Attempt { edits, reason: failure.reason(), diagnostics, output: gate.output.clone() },
+            max_attempts,
+        );
     }
 
     fn refuse(&mut self, attempt: Attempt, max_attempts: usize) {

@@ -8,8 +8,8 @@ use crate::git::{Head, Oid};
 use crate::model::Outcome;
 use crate::propose::{Fix, Pool};
 use crate::session::Session;
+use crate::text;
 use crate::verify::{Gate, Passed};
-use crate::{Error, Result, text};
 
 pub struct Mended {
     /// The tree that passed; the head's own if nothing lands.
@@ -65,7 +65,7 @@ pub fn land(
     pool: &Pool,
     passed: Option<Passed>,
     gate_runs: u32,
-) -> Result<Mended> {
+) -> Mended {
     let config = &session.config.fix;
     let spent = if session.has_time_left() { "fix.max_gate_runs" } else { "fix.max_time" };
     let mut is_whole = true;
@@ -82,7 +82,7 @@ pub fn land(
             Progress::Retry => case.give_up(Vec::new()),
             Progress::Verified(_) | Progress::Ended => {}
         }
-        is_whole &= !case.has_failed_gates || matches!(case.progress, Progress::Verified(_));
+        is_whole &= !(case.has_failed_gates || case.is_unverified) || matches!(case.progress, Progress::Verified(_));
     }
 
     let guarded = cases.iter().filter(|case| case.is_guarded).map(|case| case.index).collect();
@@ -114,10 +114,10 @@ pub fn land(
         }
     }
     if let Some(Passed { tree, gates, .. }) = passed {
-        refuse_secrets(session, head, tree)?;
-        (mended.tree, mended.gates) = (tree, gates);
+        mended.tree = tree;
+        mended.gates = gates;
     }
-    Ok(mended)
+    mended
 }
 
 /// Gives a verified fix's finding its outcome. True if the fix is partial.
@@ -128,6 +128,9 @@ fn propose(case: &mut Case, fix: &Fix, passed: &Passed) -> bool {
     if passed.gates.is_empty() {
         reason += "; no gate ran";
     }
+    for caveat in &passed.caveats {
+        reason += &format!("; {caveat}");
+    }
     if let Some(flag) = &case.flag {
         reason += &format!("; review it with care, as {flag}");
     }
@@ -137,16 +140,4 @@ fn propose(case: &mut Case, fix: &Fix, passed: &Passed) -> bool {
         case.end(Outcome::Manual, format!("{reason}; {}", still_to_do(&left)));
     }
     !left.is_empty()
-}
-
-/// The edits were checked, but a repair step runs the project's code and can write anything.
-fn refuse_secrets(session: &Session, head: &Head, tree: Oid) -> Result<()> {
-    let patch = head.store.patch(head.tree, tree)?;
-    let patch = String::from_utf8_lossy(&patch);
-    let lines = patch.lines().filter_map(|line| line.strip_prefix('+'));
-    if session.setup.secrets.found_in(&lines.collect::<Vec<_>>().join("\n")) {
-        return Err(Error::outside("the fixes hold one of this run's secrets, so nothing was delivered")
-            .hint("Look at what the project's formatters do with the variables of verify.env."));
-    }
-    Ok(())
 }

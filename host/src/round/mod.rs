@@ -2,8 +2,9 @@
 
 mod case;
 mod landing;
+mod verifying;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::Arc;
 
 use case::{Case, Progress};
@@ -20,7 +21,7 @@ use crate::plugin::Services;
 use crate::propose::{self, Answer, Fix, Fixers, Guard, Pool};
 use crate::session::Session;
 use crate::triage::{self, Standing};
-use crate::verify::{self, Bench, Passed, Scope, Trial, Verifiers};
+use crate::verify::{Passed, Plan, Scope, Trial, Verifiers};
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -78,8 +79,7 @@ pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], opti
         verifiers: &verifiers,
         guard: Guard::new(session, subject.head, &verifiers)?,
         fixers: Fixers::new(session, services),
-        trial: Trial::new(session, subject.head, &verifiers),
-        bench: None,
+        trial: Trial::new(session, subject.head, subject.scope, &verifiers),
         pool: Pool::default(),
         accepted: Vec::new(),
         passed: None,
@@ -87,7 +87,7 @@ pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], opti
     };
     round.run()?;
     let Round { cases, pool, passed, trial, .. } = round;
-    landing::land(session, subject.head, cases, &pool, passed, trial.runs)
+    Ok(landing::land(session, subject.head, cases, &pool, passed, trial.runs))
 }
 
 struct Round<'a, 'f> {
@@ -98,7 +98,6 @@ struct Round<'a, 'f> {
     guard: Guard<'a>,
     fixers: Fixers<'a>,
     trial: Trial<'a>,
-    bench: Option<Arc<Bench>>,
     pool: Pool,
     /// The fixes in `passed`.
     accepted: Vec<usize>,
@@ -170,10 +169,9 @@ impl Round<'_, '_> {
         }
     }
 
-    /// The gates for every file that a live fix edits; `None` if gates are off.
-    fn plan(&self) -> Result<Option<verify::Plan>> {
-        let fixes = self.cases.iter().filter_map(|case| case.fix(&self.pool));
-        let changed: std::collections::BTreeSet<_> = fixes.flat_map(Fix::paths).map(String::from).collect();
+    /// The gates for every file that these fixes edit; `None` if gates are off.
+    fn plan<'x>(&self, fixes: impl IntoIterator<Item = &'x Fix>) -> Result<Option<Plan>> {
+        let changed: BTreeSet<_> = fixes.into_iter().flat_map(Fix::paths).map(String::from).collect();
         let changed = Vec::from_iter(changed);
         (self.mode != Mode::DryRunWithoutGates).then(|| self.verifiers.plan(Some(&changed))).transpose()
     }
@@ -188,16 +186,13 @@ impl Round<'_, '_> {
             |&case: &usize| Some((self.cases[case].fix(&self.pool)?, self.cases[case].placed.path.as_deref()));
         let fixes: Vec<_> = offered.iter().filter_map(with_path).collect();
         let judged = self
-            .plan()
+            .plan(self.cases.iter().filter_map(|case| case.fix(&self.pool)))
             .and_then(|plan| Ok((self.guard.refuses_fixes(&fixes, plan.as_ref())?, plan.unwrap_or_default())));
         let (refusals, plan) = match judged {
             // A verifier that fails might have had something to say of any of them.
             Err(fault) if fault.kind == ErrorKind::Outside => {
                 self.session.setup.events.fault(fault.clone());
-                (
-                    vec![Some(format!("its fix cannot be verified, as {}", fault.cause)); offered.len()],
-                    verify::Plan::default(),
-                )
+                (vec![Some(format!("its fix cannot be verified, as {}", fault.cause)); offered.len()], Plan::default())
             }
             judged => judged?,
         };
@@ -205,41 +200,5 @@ impl Round<'_, '_> {
             self.cases[case].admit(refusal, &self.guard, &plan);
         }
         Ok(())
-    }
-
-    /// Tests the admitted fixes. True if one was refused, which may give others a chance.
-    fn verify(&mut self) -> Result<bool> {
-        let (mut candidates, mut known) = (Vec::new(), HashSet::<usize>::from_iter(self.accepted.iter().copied()));
-        for case in &mut self.cases {
-            candidates.extend(case.enter(&mut self.pool).filter(|fix| known.insert(*fix)));
-        }
-        let mut refused = Vec::new();
-        if !candidates.is_empty() {
-            let plan = self.plan()?.unwrap_or_default();
-            self.trial.adopt(plan, || match &self.bench {
-                Some(bench) => Ok(Arc::clone(bench)),
-                None => Bench::open(self.session, self.subject.head, self.subject.scope)
-                    .map(|bench| Arc::clone(self.bench.insert(bench.into()))),
-            })?;
-            let sifted = verify::sift(&mut self.trial.testing(&self.pool), &self.accepted, &candidates)?;
-            if let Some(passed) = self.trial.passed(&sifted.passed) {
-                (self.accepted, self.passed) = (sifted.passed, Some(passed));
-            }
-            refused = sifted.refused;
-        }
-
-        let accepted: HashSet<_> = self.accepted.iter().copied().collect();
-        let refused: std::collections::HashMap<_, _> = refused.into_iter().collect();
-        for case in &mut self.cases {
-            match case.progress {
-                Progress::Entered(fix) if accepted.contains(&fix) => case.progress = Progress::Verified(fix),
-                Progress::Entered(fix) => refused.get(&fix).into_iter().for_each(|failure| {
-                    case.fail(self.pool.fix(fix).edits.clone(), failure, self.session.config.fix.max_attempts);
-                }),
-                _ => {}
-            }
-        }
-        refused.keys().for_each(|fix| self.pool.withdraw(*fix));
-        Ok(refused.values().any(|failure| !failure.is_inherited))
     }
 }

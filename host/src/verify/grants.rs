@@ -24,7 +24,7 @@ impl StepGrants {
     fn grants(&self, kind: StepKind, checkout: &Checkout) -> Grants {
         let (config, is_fetch) = (&self.config, kind == StepKind::Fetch);
         if self.is_fork {
-            return Grants { network: is_fetch, ..Grants::default() };
+            return Grants { network: is_fetch, read: checkout.git_folders.clone(), ..Grants::default() };
         }
         let (env, read) = if is_fetch { (&config.fetch_env, &config.fetch_read) } else { (&config.env, &config.read) };
         Grants {

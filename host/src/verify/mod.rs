@@ -1,22 +1,30 @@
 //! Runs the project's own gates on candidate trees, and finds the fixes that break them.
 
 mod bench;
+mod failure;
+mod final_tree;
 mod gate;
 mod grants;
+mod judge;
+mod obstacle;
 mod plan;
 mod repair;
+mod runs;
 mod scope;
 mod sift;
 mod trial;
 
 use std::sync::Arc;
 
-pub use bench::Bench;
-pub use gate::{Failure, Gate, Status};
-pub use plan::{Plan, Verifiers};
+use bench::{Bench, Ran};
+pub use failure::Failure;
+pub use gate::{Gate, Status};
+pub use obstacle::{Obstacle, unchecked_for_want_of};
+pub use plan::{Plan, Planned, Verifiers};
+pub use runs::Passed;
 pub use scope::{Scope, Unconfined};
 pub use sift::sift;
-pub use trial::{Passed, Trial};
+pub use trial::Trial;
 
 use crate::session::Session;
 use crate::{Error, Result};
@@ -39,11 +47,15 @@ pub fn working_tree(session: &Session) -> Result<Vec<Gate>> {
         return Err(no_gate());
     }
     let scope = Scope::local(clone, Unconfined::Allowed);
-    let bench = Bench::open(session, &head, &scope)?;
-    bench.fetch(&plan, tree)?;
-    let mut gates = bench.run_all(&plan, &verifiers, tree)?;
-    let is_allowed =
-        |gate: &Gate| gate.status == Status::Failed && session.config.verify.allow_failing.contains(&gate.name);
-    gates.iter_mut().filter(|gate| is_allowed(gate)).for_each(|gate| gate.status = Status::Tolerated);
+    let mut bench = Bench::open(session, &head, &scope, &verifiers)?;
+    bench.fetch(&plan, tree).map_err(|failed| failed.error)?;
+    let mut gates = match bench.run_gates(&plan, &verifiers, tree, |_, _| false)? {
+        Ran::Gates(gates) => gates,
+        Ran::Killed(error) => return Err(error),
+    };
+    for gate in gates.iter_mut().filter(|gate| gate.status == Status::Failed && gate.is_waived) {
+        gate.status = Status::Tolerated;
+    }
+    gates.retain(Gate::is_shown);
     Ok(gates)
 }

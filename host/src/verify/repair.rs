@@ -85,7 +85,7 @@ impl Repairer {
 /// The files that the repair steps change. One that fails is left for the gates to explain.
 fn format(bench: &Bench, plan: &Plan, tree: Oid) -> Result<HashSet<String>> {
     bench.checkout.reset(tree, &plan.caches)?;
-    plan.steps(StepKind::Repair).try_for_each(|(plugin, step)| bench.run(plugin, step).map(drop))?;
+    plan.steps(StepKind::Repair).try_for_each(|planned| bench.run(planned).map(drop))?;
     Ok(bench.checkout.altered()?.into_iter().collect())
 }
 

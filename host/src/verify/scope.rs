@@ -1,18 +1,22 @@
 //! Whose code is run, and so how it must be confined.
 
-use crate::git::UserClone;
+use std::sync::Arc;
+
+use crate::git::{ForgeSource, Sources, UserClone};
 use crate::model::Pull;
 use crate::process::Confinement;
 use crate::pull::PullRequest;
 use crate::session::Session;
 use crate::{Error, Result, digest, files};
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Scope {
     pub repository: String,
     /// Each pull request has a checkout of its own, since commands can write its caches.
     pub pull: Option<u64>,
     pub unconfined: Unconfined,
+    /// Where tags, submodules and large files may come from.
+    pub sources: Sources,
 }
 
 /// What may happen on a machine that cannot confine commands.
@@ -27,12 +31,18 @@ pub enum Unconfined {
 
 impl Scope {
     pub fn local(clone: &UserClone, unconfined: Unconfined) -> Self {
-        Self { repository: clone.root.display().to_string(), pull: None, unconfined }
+        let sources = Sources { clone: Some(clone.clone()), forge: None, is_fork: false };
+        Self { repository: clone.root.display().to_string(), pull: None, unconfined, sources }
     }
 
     pub fn of_pull(pull: &PullRequest, facts: &Pull) -> Self {
         let unconfined = if facts.from_fork { Unconfined::Never } else { Unconfined::IfUserAgrees };
-        Self { repository: pull.forge.id(), pull: Some(facts.number), unconfined }
+        let sources = Sources {
+            clone: pull.session.setup.clone.clone(),
+            forge: forge_source(pull, facts),
+            is_fork: facts.from_fork,
+        };
+        Self { repository: pull.forge.id(), pull: Some(facts.number), unconfined, sources }
     }
 
     pub fn is_fork(&self) -> bool {
@@ -66,4 +76,18 @@ impl Scope {
             }
         })
     }
+}
+
+/// `None` if the base repository was deleted.
+fn forge_source(pull: &PullRequest, facts: &Pull) -> Option<ForgeSource> {
+    let base = facts.base.repository.as_ref()?;
+    let fork = facts.head.repository.as_ref().filter(|_| facts.from_fork);
+    let forge = Arc::clone(&pull.forge);
+    Some(ForgeSource {
+        remote: pull.endpoint(&facts.base).ok()?.url,
+        url: base.clone_url.clone(),
+        path: base.path.clone(),
+        fork_url: fork.map(|fork| fork.clone_url.clone()),
+        authorize: Arc::new(move |url| forge.git_authorization(url)),
+    })
 }

@@ -1,7 +1,6 @@
 //! Decides which sets of fixes to test, so that the bad ones are found in few gate runs.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
 use super::Failure;
 use crate::{Error, Result};
@@ -19,7 +18,10 @@ impl From<Error> for Stop {
 
 pub trait Tester {
     /// `None` if these fixes pass together. Asking again about a set costs nothing.
-    fn test(&mut self, fixes: &[usize]) -> Result<Option<Rc<Failure>>, Stop>;
+    fn test(&mut self, fixes: &[usize]) -> Result<Option<Failure>, Stop>;
+
+    /// The same, but a failure is given only once it has been seen often enough to be believed.
+    fn confirm(&mut self, fixes: &[usize]) -> Result<Option<Failure>, Stop>;
 
     /// Runs the gates on the untouched head. Earlier failures may then be judged otherwise.
     fn test_head(&mut self) -> Result<(), Stop>;
@@ -29,24 +31,33 @@ pub trait Tester {
     fn paths(&self, fix: usize) -> Vec<&str>;
 }
 
-/// A fix that is in neither list was not decided before the runs were spent.
+/// A fix that is in neither list is held up by the head, or was not decided before the runs were spent.
 #[derive(Default)]
 pub struct Sifted {
     /// These very fixes passed together.
     pub passed: Vec<usize>,
-    pub refused: Vec<(usize, Rc<Failure>)>,
+    pub refused: Vec<(usize, Failure)>,
+    /// How the untouched head fails, if that ended the search.
+    pub inherited: Option<Failure>,
 }
 
 /// Adds to `accepted` all of `candidates` that pass with them. Where two clash, the earlier stays.
 pub fn sift(tester: &mut impl Tester, accepted: &[usize], candidates: &[usize]) -> Result<Sifted> {
-    let sifted = Sifted { passed: accepted.to_vec(), refused: Vec::new() };
-    let mut sieve = Sieve { tester, kept: accepted.to_vec(), rest: candidates.to_vec(), sifted };
+    let mut sieve = Sieve {
+        tester,
+        kept: accepted.to_vec(),
+        rest: candidates.to_vec(),
+        passed: accepted.to_vec(),
+        refusals: Vec::new(),
+        inherited: None,
+    };
     if let Err(Stop::Broken(error)) = sieve.run(accepted.len()) {
         return Err(error);
     }
-    let mut sifted = sieve.sifted;
-    sifted.refused.retain(|(fix, _)| !sifted.passed.contains(fix));
-    Ok(sifted)
+    let Sieve { passed, refusals, inherited, .. } = sieve;
+    let refusals = refusals.into_iter().filter(|refusal| !passed.contains(&refusal.fix));
+    let refused = refusals.map(|refusal| (refusal.fix, refusal.failure)).collect();
+    Ok(Sifted { passed, refused, inherited })
 }
 
 struct Sieve<'a, T> {
@@ -55,22 +66,49 @@ struct Sieve<'a, T> {
     kept: Vec<usize>,
     /// Fixes in doubt, in rank order.
     rest: Vec<usize>,
-    sifted: Sifted,
+    /// The largest set that has passed.
+    passed: Vec<usize>,
+    refusals: Vec<Refusal>,
+    inherited: Option<Failure>,
+}
+
+struct Refusal {
+    fix: usize,
+    /// The fixes that failed together, and so convicted it.
+    set: Vec<usize>,
+    failure: Failure,
 }
 
 impl<T: Tester> Sieve<'_, T> {
     fn run(&mut self, already_accepted: usize) -> Result<(), Stop> {
+        loop {
+            self.search(already_accepted)?;
+            if self.inherited.is_some() || !self.pardon()? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Ends when no fix is in doubt, or the head is found to be at fault.
+    fn search(&mut self, already_accepted: usize) -> Result<(), Stop> {
         while self.kept.len() + self.rest.len() > already_accepted {
+            let all = [&self.kept[..], &self.rest].concat();
             let Some(failure) = self.test(&self.rest.clone())? else {
-                self.sifted.passed = [&self.kept[..], &self.rest].concat();
+                self.kept.append(&mut self.rest);
+                self.passed = all;
                 break;
             };
-            if failure.is_inherited || self.rest.is_empty() {
-                let blocked = self.kept.drain(already_accepted..).chain(self.rest.drain(..));
-                self.sifted.refused.extend(blocked.map(|fix| (fix, Rc::clone(&failure))));
+            if failure.is_inherited() {
+                self.inherited = self.tester.confirm(&all)?.filter(Failure::is_inherited);
+                if self.inherited.is_some() {
+                    break;
+                }
+            } else if self.rest.is_empty() {
+                // They were kept while a failure of the head hid their own.
+                self.rest = self.kept.split_off(already_accepted);
             } else if self.follow_diagnostics(&failure)? {
                 continue;
-            } else if failure.may_be_tolerated && !self.tester.knows_head() {
+            } else if failure.may_be_tolerated() && !self.tester.knows_head() {
                 self.tester.test_head()?;
             } else {
                 self.bisect(self.rest.clone())?;
@@ -79,29 +117,61 @@ impl<T: Tester> Sieve<'_, T> {
         Ok(())
     }
 
-    /// Tests the kept fixes and `more`, and remembers the largest set that passes.
-    fn test(&mut self, more: &[usize]) -> Result<Option<Rc<Failure>>, Stop> {
+    /// Asks again about each refusal, as its gate may since have proved flaky. True if a fix is back in doubt.
+    fn pardon(&mut self) -> Result<bool, Stop> {
+        let mut index = 0;
+        while let Some(refusal) = self.refusals.get(index) {
+            let set = refusal.set.clone();
+            // Until it is confirmed, the fix is undecided.
+            let refusal = self.refusals.remove(index);
+            match self.confirm(set)? {
+                Some(failure) => {
+                    self.refusals.insert(index, Refusal { failure, ..refusal });
+                    index += 1;
+                }
+                None => self.rest.push(refusal.fix),
+            }
+        }
+        Ok(!self.rest.is_empty())
+    }
+
+    /// Tests the kept fixes and `more`.
+    fn test(&mut self, more: &[usize]) -> Result<Option<Failure>, Stop> {
         let fixes = [&self.kept, more].concat();
         let failure = self.tester.test(&fixes)?;
-        if failure.is_none() && fixes.len() > self.sifted.passed.len() {
-            self.sifted.passed = fixes;
+        Ok(self.remember(fixes, failure))
+    }
+
+    /// The failure that these fixes are proved to bring.
+    fn confirm(&mut self, fixes: Vec<usize>) -> Result<Option<Failure>, Stop> {
+        let failure = self.tester.confirm(&fixes)?;
+        Ok(self.remember(fixes, failure).filter(|failure| !failure.is_inherited()))
+    }
+
+    fn remember(&mut self, fixes: Vec<usize>, failure: Option<Failure>) -> Option<Failure> {
+        if failure.is_none() && fixes.len() > self.passed.len() {
+            self.passed = fixes;
         }
-        Ok(failure)
+        failure
     }
 
-    /// The failure that `more` brings, as against one that the head has anyway.
-    fn breaks(&mut self, more: &[usize]) -> Result<Option<Rc<Failure>>, Stop> {
-        Ok(self.test(more)?.filter(|failure| !failure.is_inherited))
+    /// Whether `more` brings a failure, as against one that the head has anyway.
+    fn breaks(&mut self, more: &[usize]) -> Result<bool, Stop> {
+        Ok(self.test(more)?.is_some_and(|failure| !failure.is_inherited()))
     }
 
-    fn refuse(&mut self, fix: usize, failure: Rc<Failure>) {
+    /// Refuses `fix` if it is proved that `more`, which ends in it, breaks the kept fixes.
+    fn refuse(&mut self, fix: usize, more: &[usize]) -> Result<bool, Stop> {
+        let set = [&self.kept, more].concat();
+        let Some(failure) = self.confirm(set.clone())? else { return Ok(false) };
         self.rest.retain(|other| *other != fix);
-        self.sifted.refused.push((fix, failure));
+        self.refusals.push(Refusal { fix, set, failure });
+        Ok(true)
     }
 
     /// Tries the fixes that alone edit a file which the diagnostics name. True if that taught anything.
     fn follow_diagnostics(&mut self, failure: &Failure) -> Result<bool, Stop> {
-        let named: HashSet<_> = failure.gate.diagnostics.iter().filter_map(|found| found.path.as_deref()).collect();
+        let named: HashSet<_> = failure.paths().into_iter().collect();
         let mut editors: HashMap<&str, HashSet<usize>> = HashMap::new();
         for &fix in &self.rest {
             for path in self.tester.paths(fix).into_iter().filter(|path| named.contains(path)) {
@@ -115,7 +185,8 @@ impl<T: Tester> Sieve<'_, T> {
         }
         match self.test(&others)? {
             None => self.convict(&suspects),
-            Some(failure) if failure.is_inherited || failure.may_be_tolerated && !self.tester.knows_head() => Ok(false),
+            Some(failure) if failure.is_inherited() => Ok(false),
+            Some(failure) if failure.may_be_tolerated() && !self.tester.knows_head() => Ok(false),
             Some(_) => self.bisect(others).map(|()| true),
         }
     }
@@ -125,8 +196,9 @@ impl<T: Tester> Sieve<'_, T> {
         let before = self.rest.len();
         for &suspect in suspects {
             let through = self.rest.iter().position(|fix| *fix == suspect).map_or(0, |at| at + 1);
-            let Some(failure) = self.breaks(&self.rest.clone()[..through])? else { break };
-            self.refuse(suspect, failure);
+            if !self.refuse(suspect, &self.rest.clone()[..through])? {
+                break;
+            }
         }
         Ok(self.rest.len() < before)
     }
@@ -137,23 +209,29 @@ impl<T: Tester> Sieve<'_, T> {
         // A first probe that passes makes a run of the head needless, so it is placed where that is likely.
         if !self.tester.knows_head() {
             let third = bad.div_ceil(3);
-            match self.breaks(&fixes[..third])? {
-                None => good = third,
-                Some(_) => self.tester.test_head().map(|()| bad = third)?,
+            if self.breaks(&fixes[..third])? {
+                self.tester.test_head()?;
+                bad = third;
+            } else {
+                good = third;
             }
         }
-        let Some(mut failure) = self.breaks(&fixes[..bad])? else { return Ok(()) };
+        if !self.breaks(&fixes[..bad])? {
+            return Ok(());
+        }
         while bad - good > 1 {
             let middle = good.midpoint(bad);
-            match self.breaks(&fixes[..middle])? {
-                None => good = middle,
-                Some(earlier) => (bad, failure) = (middle, earlier),
+            if self.breaks(&fixes[..middle])? {
+                bad = middle;
+            } else {
+                good = middle;
             }
         }
-        self.kept.extend(&fixes[..good]);
-        let cleared: HashSet<_> = fixes[..good].iter().collect();
+        let is_guilty = self.refuse(fixes[good], &fixes[..=good])?;
+        let cleared = if is_guilty { &fixes[..good] } else { &fixes[..=good] };
+        self.kept.extend(cleared);
+        let cleared: HashSet<_> = cleared.iter().collect();
         self.rest.retain(|fix| !cleared.contains(fix));
-        self.refuse(fixes[good], failure);
         Ok(())
     }
 }

@@ -1,56 +1,71 @@
-//! Tests sets of fixes on the bench, each set once, within the round's budget.
+//! Tests sets of fixes on the bench, within the round's budget.
 
 use std::collections::HashMap;
-use std::rc::Rc;
-use std::sync::Arc;
 
+use super::bench::Ran;
+use super::judge::Verdict;
 use super::repair::Repairer;
+use super::runs::{Repeat, Run, Runs};
 use super::sift::{Stop, Tester};
-use super::{Bench, Failure, Gate, Plan, Status, Verifiers};
+use super::{Bench, Failure, Gate, Obstacle, Passed, Plan, Scope, Verifiers, final_tree};
 use crate::git::{Head, Oid};
 use crate::propose::Pool;
 use crate::session::Session;
 use crate::{Result, text};
 
-/// A tree that the gates accepted.
-#[derive(Debug, Clone)]
-pub struct Passed {
-    pub tree: Oid,
-    pub gates: Vec<Gate>,
-    /// The fixes of which the formatters have left nothing.
-    pub undone: Vec<usize>,
-}
-
-/// What a round has learnt by running one plan.
+/// What a round has learnt by running its gates.
 pub struct Trial<'a> {
     session: &'a Session,
     head: &'a Head,
+    scope: &'a Scope,
     verifiers: &'a Verifiers<'a>,
-    /// Both are absent when there is no gate to run.
-    bench: Option<Arc<Bench>>,
+    /// Opened for the first plan that has a gate.
+    bench: Option<Bench>,
     plan: Plan,
     repairer: Repairer,
-    baseline: Option<Vec<Gate>>,
-    results: HashMap<Vec<usize>, Result<Passed, Rc<Failure>>>,
+    history: Runs,
+    /// By sorted set: those that a guardrail kept from the gates.
+    forbidden: HashMap<Vec<usize>, Failure>,
     pub runs: u32,
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(session: &'a Session, head: &'a Head, verifiers: &'a Verifiers<'a>) -> Self {
-        let (plan, repairer, results) = Default::default();
-        Self { session, head, verifiers, bench: None, plan, repairer, baseline: None, results, runs: 0 }
+    pub fn new(session: &'a Session, head: &'a Head, scope: &'a Scope, verifiers: &'a Verifiers<'a>) -> Self {
+        Self {
+            session,
+            head,
+            scope,
+            verifiers,
+            bench: None,
+            plan: Plan::default(),
+            repairer: Repairer::default(),
+            history: Runs::default(),
+            forbidden: HashMap::new(),
+            runs: 0,
+        }
     }
 
-    /// Goes on with this plan. What was learnt under another no longer holds.
-    pub fn adopt(&mut self, plan: Plan, bench: impl FnOnce() -> Result<Arc<Bench>>) -> Result<()> {
-        if plan.gates().ne(self.plan.gates()) {
-            *self = Self { runs: self.runs, ..Self::new(self.session, self.head, self.verifiers) };
-            if plan.gates().next().is_some() {
-                self.bench.insert(bench()?).fetch(&plan, self.head.tree)?;
+    /// Goes on with this plan, unless something is in its way.
+    pub fn adopt(&mut self, plan: Plan) -> Result<Option<Obstacle>> {
+        if plan.gates().next().is_some() {
+            let bench = match &mut self.bench {
+                Some(bench) => bench,
+                None => self.bench.insert(Bench::open(self.session, self.head, self.scope, self.verifiers)?),
+            };
+            if let Some(gap) = plan.all().find_map(|planned| bench.gap_for(&planned.step)) {
+                return Ok(Some(Obstacle::Incomplete(gap.clone())));
+            }
+            if let Err(failed) = bench.fetch(&plan, self.head.tree) {
+                return Ok(Some(Obstacle::FetchFailed { step: failed.step, error: failed.error }));
             }
         }
+        if plan.all().ne(self.plan.all()) {
+            self.history.change_plan(&self.plan, &plan);
+            self.repairer = Repairer::default();
+            self.forbidden.clear();
+        }
         self.plan = plan;
-        Ok(())
+        Ok(None)
     }
 
     pub fn testing<'t>(&'t mut self, pool: &'t Pool) -> impl Tester + use<'t, 'a> {
@@ -58,14 +73,22 @@ impl<'a> Trial<'a> {
     }
 
     pub fn passed(&self, fixes: &[usize]) -> Option<Passed> {
-        self.results.get(&sorted(fixes))?.clone().ok()
+        self.history.result(&sorted(fixes))?.ok()
     }
 
     pub fn has_runs_left(&self) -> bool {
         self.runs < self.session.config.fix.max_gate_runs && self.session.has_time_left()
     }
 
+    /// The bench, if the plan has a gate to run on it.
+    fn bench(&self) -> Option<&Bench> {
+        self.bench.as_ref().filter(|_| self.plan.gates().next().is_some())
+    }
+
     fn start_run(&mut self, subject: &str) -> Result<(), Stop> {
+        if self.bench().is_none() {
+            return Ok(());
+        }
         if !self.has_runs_left() {
             return Err(Stop::OutOfRuns);
         }
@@ -74,34 +97,62 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
-    fn run(&mut self, pool: &Pool, fixes: &[usize]) -> Result<Result<Passed, Rc<Failure>>, Stop> {
+    /// Runs the gates on a tree, and once more if one was killed. With `stop_at_failure`, later gates are left out.
+    fn run_gates(&mut self, tree: Oid, stop_at_failure: bool) -> Result<Vec<Gate>, Stop> {
+        let mut was_killed = false;
+        loop {
+            let Some(bench) = self.bench() else { return Ok(Vec::new()) };
+            let is_last =
+                |index, gate: &Gate| stop_at_failure && matches!(self.history.judge(index, gate), Verdict::Failed(_));
+            match bench.run_gates(&self.plan, self.verifiers, tree, is_last)? {
+                Ran::Gates(gates) => return Ok(gates),
+                Ran::Killed(error) if was_killed || !self.has_runs_left() => return Err(error.into()),
+                Ran::Killed(error) => self.session.setup.events.warn(error.cause),
+            }
+            was_killed = true;
+            self.start_run("the same, as a gate was killed")?;
+        }
+    }
+
+    fn run_head(&mut self, subject: &str) -> Result<(), Stop> {
+        self.start_run(subject)?;
+        let gates = self.run_gates(self.head.tree, false)?;
+        self.history.add_head(gates);
+        self.warn_of_flaky_gates();
+        Ok(())
+    }
+
+    fn run_fixes(&mut self, pool: &Pool, fixes: &[usize], subject: &str) -> Result<(), Stop> {
+        self.start_run(subject)?;
         let head = self.head;
         let write = |files: &[(&str, Vec<u8>)]| head.store.tree_with(head.tree, files.iter().cloned());
         let mut files = pool.files(head, fixes);
-        let Some(bench) = self.bench.clone() else {
-            return Ok(Ok(Passed { tree: write(&files)?, gates: Vec::new(), undone: Vec::new() }));
-        };
-        self.start_run(&text::count(fixes.len(), "fix"))?;
-        let undone = self.repairer.repair(&bench, &self.plan, head, write(&files)?, &mut files)?.undone(pool, fixes);
-        let tree = write(&files)?;
-        bench.checkout.reset(tree, &self.plan.caches)?;
-
-        let mut gates = Vec::new();
-        for (index, (plugin, step)) in self.plan.gates().enumerate() {
-            let mut gate = bench.gate(plugin, step, self.verifiers)?;
-            if gate.status != Status::Passed {
-                match self.judge(index, gate.clone()) {
-                    Some(failure) => return Ok(Err(Rc::new(failure))),
-                    None => gate.status = Status::Tolerated,
-                }
+        let undone = match &self.bench {
+            Some(bench) => {
+                self.repairer.repair(bench, &self.plan, head, write(&files)?, &mut files)?.undone(pool, fixes)
             }
-            gates.push(gate);
+            None => Vec::new(),
+        };
+        let tree = write(&files)?;
+        let paths: Vec<_> = files.iter().map(|(path, _)| *path).collect();
+        if let Some(failure) = final_tree::forbids(head, tree, &paths, self.verifiers, &self.session.setup.secrets)? {
+            self.forbidden.insert(fixes.to_vec(), failure);
+            return Ok(());
         }
-        Ok(Ok(Passed { tree, gates, undone }))
+        let gates = self.run_gates(tree, true)?;
+        self.history.add(fixes, Run { tree, gates, undone });
+        self.warn_of_flaky_gates();
+        Ok(())
     }
 
-    fn judge(&self, index: usize, gate: Gate) -> Option<Failure> {
-        gate.judge(self.baseline.as_ref().and_then(|gates| gates.get(index)), &self.session.config.verify.allow_failing)
+    fn warn_of_flaky_gates(&self) {
+        for name in self.history.flaky() {
+            self.session.setup.events.warn(format!("`{name}` is flaky: it gave two results on the same files"));
+        }
+    }
+
+    fn has_waived_gate(&self) -> bool {
+        self.plan.gates().any(|planned| self.session.config.verify.allow_failing.contains(&planned.step.name))
     }
 }
 
@@ -117,35 +168,44 @@ struct Testing<'t, 'a> {
 }
 
 impl Tester for Testing<'_, '_> {
-    fn test(&mut self, fixes: &[usize]) -> Result<Option<Rc<Failure>>, Stop> {
-        let key = sorted(fixes);
-        let result = match self.trial.results.remove(&key) {
-            Some(known) => known,
-            None => self.trial.run(self.pool, &key)?,
-        };
-        Ok(self.trial.results.entry(key).or_insert(result).clone().err())
+    fn test(&mut self, fixes: &[usize]) -> Result<Option<Failure>, Stop> {
+        // Even a waived gate that passes is compared with the head, in case tests have vanished.
+        if self.trial.has_waived_gate() && !self.knows_head() {
+            self.test_head()?;
+        }
+        let fixes = sorted(fixes);
+        loop {
+            if let Some(failure) = self.trial.forbidden.get(&fixes) {
+                return Ok(Some(failure.clone()));
+            }
+            if let Some(result) = self.trial.history.result(&fixes) {
+                return Ok(result.err());
+            }
+            self.trial.run_fixes(self.pool, &fixes, &text::count(fixes.len(), "fix"))?;
+        }
+    }
+
+    fn confirm(&mut self, fixes: &[usize]) -> Result<Option<Failure>, Stop> {
+        let fixes = sorted(fixes);
+        loop {
+            let failure = self.test(&fixes)?;
+            match failure.as_ref().and_then(Failure::gate).and(self.trial.history.repeat(&fixes)) {
+                Some(Repeat::Head) => self.trial.run_head("the untouched head again, to confirm its failure")?,
+                Some(Repeat::Fixes) => {
+                    let subject = format!("{} again, to confirm the failure", text::count(fixes.len(), "fix"));
+                    self.trial.run_fixes(self.pool, &fixes, &subject)?;
+                }
+                None => return Ok(failure),
+            }
+        }
     }
 
     fn test_head(&mut self) -> Result<(), Stop> {
-        let trial = &mut *self.trial;
-        trial.start_run("the untouched head, for comparison")?;
-        let run = |bench: &Arc<Bench>| bench.run_all(&trial.plan, trial.verifiers, trial.head.tree);
-        trial.baseline = Some(trial.bench.as_ref().map(run).transpose()?.unwrap_or_default());
-        // A failure that is now tolerated is forgotten, since the gates after it have yet to run.
-        let rejudge = |failure: Rc<Failure>| {
-            let index = trial.plan.gates().position(|(_, step)| step.name == failure.gate.name)?;
-            trial.judge(index, failure.gate.clone()).map(Rc::new)
-        };
-        let rejudged = trial.results.clone().into_iter().filter_map(|(fixes, result)| match result {
-            Ok(passed) => Some((fixes, Ok(passed))),
-            Err(failure) => Some((fixes, Err(rejudge(failure)?))),
-        });
-        trial.results = rejudged.collect();
-        Ok(())
+        self.trial.run_head("the untouched head, for comparison")
     }
 
     fn knows_head(&self) -> bool {
-        self.trial.baseline.is_some()
+        self.trial.history.knows_head()
     }
 
     fn paths(&self, fix: usize) -> Vec<&str> {

@@ -14,6 +14,7 @@
 mod guard;
 pub mod path;
 mod scan;
+mod test_names;
 mod tree;
 
 use std::collections::BTreeSet;
@@ -22,6 +23,7 @@ use serde_json::Value;
 
 pub use guard::{Rules, changed_part};
 pub use scan::scan;
+pub use test_names::read_tests;
 pub use tree::Tree;
 
 /// The strings in a list from a manifest; none if it is no list.

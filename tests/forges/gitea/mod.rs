@@ -1,5 +1,6 @@
 //! The contract on a real Gitea.
 
+mod extras;
 mod server;
 mod traps;
 

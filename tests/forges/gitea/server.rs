@@ -74,6 +74,13 @@ impl Server {
         server
     }
 
+    /// Stores the content of a Git LFS file in one of the author's repositories.
+    pub fn upload_large_file(&self, repository: &str, digest: &str, content: &str) {
+        let url = format!("{}/{repository}.git/info/lfs/objects/{digest}/{}", self.url, content.len());
+        let request = self.agent.put(url).header("authorization", format!("token {}", self.tokens[AUTHOR]));
+        assert_eq!(request.send(content).unwrap().status(), 200);
+    }
+
     /// The answer to a request under `/api/v1/`, or what was said in refusing it.
     pub fn try_call(&self, account: &str, method: &str, path: &str, body: &Value) -> Result<Value, String> {
         let request = ureq::http::Request::builder().method(method).uri(format!("{}/api/v1/{path}", self.url));
@@ -133,6 +140,7 @@ fn administer(home: &Path, arguments: &str) -> String {
 fn settings(url: &str, port: u16) -> String {
     format!(
         "[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {url}/\nDISABLE_SSH = true\nOFFLINE_MODE = true\n\
+         LFS_START_SERVER = true\n\
          [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 60000\n\
          [security]\nINSTALL_LOCK = true\n\
          [api]\nMAX_RESPONSE_ITEMS = {PAGE_SIZE}\n\

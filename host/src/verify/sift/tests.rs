@@ -8,13 +8,19 @@ struct Fake<F> {
     breakage: F,
     names: Vec<String>,
     tested: HashSet<Vec<usize>>,
+    confirmed: HashSet<Vec<usize>>,
     limit: usize,
 }
 
+fn sorted(fixes: &[usize]) -> Vec<usize> {
+    let mut sorted = fixes.to_vec();
+    sorted.sort_unstable();
+    sorted
+}
+
 impl<F: Fn(&[usize]) -> Option<Vec<usize>>> Tester for Fake<F> {
-    fn test(&mut self, fixes: &[usize]) -> Result<Option<Rc<Failure>>, Stop> {
-        let mut key = fixes.to_vec();
-        key.sort_unstable();
+    fn test(&mut self, fixes: &[usize]) -> Result<Option<Failure>, Stop> {
+        let key = sorted(fixes);
         if !self.tested.contains(&key) && self.tested.len() == self.limit {
             return Err(Stop::OutOfRuns);
         }
@@ -24,10 +30,15 @@ impl<F: Fn(&[usize]) -> Option<Vec<usize>>> Tester for Fake<F> {
             let diagnostic =
                 |fix: usize| Diagnostic { path: Some(fix.to_string()), line: None, message: String::new() };
             let diagnostics = named.into_iter().map(diagnostic).collect();
-            let (name, output) = Default::default();
-            let gate = Gate { name, kind: StepKind::Test, status: Status::Failed, diagnostics, output, remark: None };
-            Rc::new(Failure { gate, is_inherited, may_be_tolerated: false })
+            let gate = Gate { diagnostics, ..Gate::new("", StepKind::Test, Status::Failed) };
+            if is_inherited { Failure::Inherited(gate) } else { Failure::Broken { gate, may_be_tolerated: false } }
         }))
+    }
+
+    fn confirm(&mut self, fixes: &[usize]) -> Result<Option<Failure>, Stop> {
+        let failure = self.test(fixes)?;
+        self.confirmed.extend(failure.is_some().then(|| sorted(fixes)));
+        Ok(failure)
     }
 
     fn test_head(&mut self) -> Result<(), Stop> {
@@ -43,12 +54,14 @@ impl<F: Fn(&[usize]) -> Option<Vec<usize>>> Tester for Fake<F> {
     }
 }
 
-/// Sifts twenty fixes. Gives those left out, and the gate runs spent.
+/// Sifts twenty fixes. Gives those left out, and the gate runs spent besides one to confirm each refusal.
 fn left_out(limit: usize, breakage: impl Fn(&[usize]) -> Option<Vec<usize>>) -> (Vec<usize>, usize) {
     let all: Vec<_> = (0..20).collect();
-    let mut fake = Fake { breakage, names: all.iter().map(usize::to_string).collect(), tested: HashSet::new(), limit };
-    let mut passed = sift(&mut fake, &[], &all).unwrap().passed;
-    passed.sort_unstable();
+    let names = all.iter().map(usize::to_string).collect();
+    let mut fake = Fake { breakage, names, tested: HashSet::new(), confirmed: HashSet::new(), limit };
+    let sifted = sift(&mut fake, &[], &all).unwrap();
+    assert_eq!(fake.confirmed.len(), sifted.refused.len() + usize::from(sifted.inherited.is_some()));
+    let passed = sorted(&sifted.passed);
     assert!(passed.is_empty() || fake.tested.contains(&passed) && (fake.breakage)(&passed).is_none());
     (all.into_iter().filter(|fix| !passed.contains(fix)).collect(), fake.tested.len())
 }

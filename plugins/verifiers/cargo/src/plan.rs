@@ -56,7 +56,7 @@ fn steps(root: &str, is_locked: bool, with_features: bool) -> Vec<Step> {
         step(Format, "cargo fmt --check", "fmt --all --check"),
         step(Build, "cargo check", &format!("check {everything}")),
         step(Lint, "cargo clippy", &format!("clippy {everything} -- -D warnings")),
-        step(Test, "cargo test", &format!("test --workspace {locked}")),
+        step(Test, "cargo test", &format!("test --workspace {locked}")).with_naming_args(&["--no-fail-fast"]),
     ];
     if with_features {
         steps.push(step(Build, "cargo check --all-features", &format!("check --all-features {everything}")));

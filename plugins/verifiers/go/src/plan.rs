@@ -39,7 +39,7 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
         plan.steps.push(go(Build, "go build", module, "build ./..."));
         plan.steps.push(go(Lint, "go vet", module, "vet ./..."));
         // Vet is a gate of its own, which may be off or tolerated.
-        plan.steps.push(go(Test, "go test", module, "test -vet=off -fullpath ./..."));
+        plan.steps.push(go(Test, "go test", module, "test -vet=off -fullpath ./...").with_naming_args(&["-v"]));
     }
     plan.steps.extend(special.into_iter().map(|(module, package, target)| type_check(module, package, &target)));
     plan

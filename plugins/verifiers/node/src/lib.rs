@@ -22,6 +22,10 @@ impl Verifier for Node {
         Ok(plan::plan(&Tree::head()?, changed))
     }
 
+    fn install(&self) -> Result<Plan, String> {
+        Ok(plan::install(&Tree::head()?))
+    }
+
     fn diagnose(&self, step: Option<&Step>, output: &str) -> Vec<Diagnostic> {
         diagnose::diagnose(&Tree::head().unwrap_or_default(), step, output)
     }

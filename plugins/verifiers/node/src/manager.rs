@@ -1,7 +1,7 @@
 //! How each package manager installs, and runs scripts and tools.
 
 use prmend_sdk::gates::{Tree, path};
-use prmend_sdk::{Step, StepKind};
+use prmend_sdk::{Plan, Step, StepKind};
 
 use crate::packages::Package;
 
@@ -46,6 +46,8 @@ pub struct Manager<'a> {
     kind: Kind,
     is_locked: bool,
     root: &'a Package<'a>,
+    /// The text of the manager's own settings files.
+    settings: String,
 }
 
 impl<'a> Manager<'a> {
@@ -65,7 +67,8 @@ impl<'a> Manager<'a> {
             && (named.is_some_and(|(_, version)| !version.starts_with("1."))
                 || tree.has(root.dir, ".yarnrc.yml")
                 || tree.read(root.dir, "yarn.lock").contains("\n__metadata:"));
-        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked: locked.contains(&kind), root }
+        let settings = tree.read(root.dir, ".npmrc") + &tree.read(root.dir, "pnpm-workspace.yaml");
+        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked: locked.contains(&kind), root, settings }
     }
 
     fn program(&self) -> &'static str {
@@ -77,8 +80,48 @@ impl<'a> Manager<'a> {
         }
     }
 
+    /// Adds what installs these packages, and what that leaves in the tree.
+    pub fn add_to(&self, plan: &mut Plan, packages: &[&Package]) {
+        let Some(install) = self.install(packages) else { return };
+        let reinstall = self.copies_own_packages(packages).then(|| self.reinstall(&install));
+        plan.steps.push(install);
+        plan.steps.extend(reinstall);
+        plan.caches.extend(self.caches(packages));
+    }
+
+    /// Whether installing copies some of the repository's own code, which then goes stale with each fix.
+    fn copies_own_packages(&self, packages: &[&Package]) -> bool {
+        let is_folder = |version: &str| {
+            let is_path = ["file:", "./", "../"].iter().any(|start| version.starts_with(start));
+            is_path && !version.ends_with(".tgz") && !version.ends_with(".tar.gz")
+        };
+        let has_folder =
+            packages.iter().flat_map(|package| package.dependencies()).any(|(_, version)| is_folder(version));
+        match self.kind {
+            Kind::Npm => has_folder && self.settings.contains("install-links"),
+            Kind::Pnpm => {
+                let injects =
+                    |package: &&Package| package.manifest["dependenciesMeta"].to_string().contains("injected");
+                has_folder || self.settings.contains("inject") || packages.iter().any(injects)
+            }
+            Kind::Yarn | Kind::Berry | Kind::Bun => has_folder,
+        }
+    }
+
+    /// Installs again for each tree under test, from what the fetch step has downloaded.
+    fn reinstall(&self, install: &Step) -> Step {
+        let more: &[&str] = match self.kind {
+            Kind::Npm => &["--offline"],
+            Kind::Pnpm | Kind::Yarn => &["--offline", "--force"],
+            Kind::Berry => &[],
+            Kind::Bun => &["--force"],
+        };
+        let args = install.args.iter().map(String::as_str).chain(more.iter().copied());
+        gate(&format!("{} reinstall", self.program()), StepKind::Prepare, self.root.dir, self.program(), args)
+    }
+
     /// The fetch step, unless these packages need none.
-    pub fn install(&self, packages: &[&Package]) -> Option<Step> {
+    fn install(&self, packages: &[&Package]) -> Option<Step> {
         let (always, locked, unlocked) = match self.kind {
             Kind::Npm => ("--ignore-scripts --no-audit --no-fund --git=git", "ci", "install --no-package-lock"),
             Kind::Pnpm => ("--ignore-scripts --ignore-pnpmfile", "install --frozen-lockfile", "install --no-lockfile"),
@@ -93,7 +136,7 @@ impl<'a> Manager<'a> {
     }
 
     /// What installing leaves in the tree.
-    pub fn caches(&self, packages: &[&Package]) -> Vec<String> {
+    fn caches(&self, packages: &[&Package]) -> Vec<String> {
         let mut caches = Vec::from_iter(packages.iter().map(|package| path::join(package.dir, "node_modules")));
         if self.kind == Kind::Berry {
             let own =

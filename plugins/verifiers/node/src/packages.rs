@@ -58,6 +58,11 @@ impl<'a> Packages<'a> {
         path::upwards(path::parent(file)).find_map(|dir| self.at(dir))
     }
 
+    /// The packages that are installed on their own, or with their members.
+    pub fn roots(&self) -> impl Iterator<Item = &Package<'a>> {
+        self.0.values().filter(|package| package.root == package.dir)
+    }
+
     /// The packages that are installed from this folder.
     pub fn installed_from(&self, root: &str) -> Vec<&Package<'a>> {
         self.0.values().filter(|package| package.root == root).collect()
@@ -70,6 +75,7 @@ impl<'a> Packages<'a> {
         for package in self.0.values() {
             let used = package.dependencies().filter_map(|(name, version)| match version.split_once(':') {
                 Some(("file" | "link" | "portal", to)) => self.at(&path::join(package.dir, to)),
+                None if version.starts_with('.') => self.at(&path::join(package.dir, version)),
                 _ => by_name.get(&(package.root, name)).copied(),
             });
             uses.extend(used.map(|used| used.dir).chain([package.root]).map(|used| (package.dir, used)));

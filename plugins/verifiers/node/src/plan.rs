@@ -57,10 +57,20 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
             let gated =
                 workspace.files.iter().copied().filter(|file| changed.is_some() && workspace.has_gate_for(file));
             let (syntax, parsed) = workspace.syntax(gated);
-            plan.steps.extend(workspace.manager.install(&installed).into_iter().chain(syntax).chain(steps));
-            plan.caches.extend(workspace.manager.caches(&installed));
+            workspace.manager.add_to(&mut plan, &installed);
+            plan.steps.extend(syntax.into_iter().chain(steps));
             plan.covers.extend(parsed);
         }
+    }
+    plan
+}
+
+/// Installs every workspace, whether or not it has a gate that we know.
+pub fn install(tree: &Tree) -> Plan {
+    let packages = Packages::read(tree);
+    let mut plan = Plan::default();
+    for root in packages.roots() {
+        Manager::of(tree, root).add_to(&mut plan, &packages.installed_from(root.dir));
     }
     plan
 }

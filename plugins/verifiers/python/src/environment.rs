@@ -1,17 +1,17 @@
 //! Installs a project's dependencies in `.venv`, and runs tools so that they see them.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
 use prmend_sdk::gates::path;
-use prmend_sdk::{Step, StepKind};
+use prmend_sdk::{Plan, Step, StepKind};
 
 use crate::project::Project;
 
-const INSTALLING: [(&str, &str); 5] = [
+const INSTALLING: [(&str, &str); 4] = [
     ("NO_COLOR", "1"),
     ("UV_PYTHON_DOWNLOADS", "never"),
     ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
     ("POETRY_VIRTUALENVS_IN_PROJECT", "true"),
-    // The checkout has no history to take a version from.
-    ("SETUPTOOLS_SCM_PRETEND_VERSION", "0.0.0"),
 ];
 
 const CHECKING: [(&str, &str); 4] = [
@@ -35,24 +35,43 @@ impl<'a> Environment<'a> {
         };
         let words = |text: &str| Vec::from_iter(text.split(' ').map(String::from));
         let tools = &project.manifest["tool"];
-        let fetch = if project.has("uv.lock") || tools.get("uv").is_some() {
+        let script = |name, program, code: &str, argument: String| {
+            step(name, program, vec!["-I".into(), "-c".into(), code.into(), argument])
+        };
+        // Only uv removes a package that is no longer asked for.
+        let renew = |creator: &str| {
+            let mut step = script("venv", "python3", include_str!("renew_venv.py"), digest_of_requirements(project));
+            step.args.push(creator.into());
+            step
+        };
+        let mut fetch = if project.has("uv.lock") || tools.get("uv").is_some() {
             let mut args = words("sync --all-packages");
             args.extend(project.has("uv.lock").then(|| "--frozen".into()));
             args.extend(project.extras().iter().map(|name| format!("--extra={name}")));
             args.extend(project.groups().iter().map(|name| format!("--group={name}")));
+            // Building a package can write files beside its source, such as `_version.py`, and those are not kept.
+            args.extend(project.local_packages().iter().map(|name| format!("--reinstall-package={name}")));
             vec![step("uv sync", "uv", args)]
         } else if project.has("poetry.lock") || tools.get("poetry").is_some() {
             let mut args = words("install --no-interaction");
             args.extend(project.extras().iter().map(|name| format!("--extras={name}")));
-            vec![step("poetry install", "poetry", args)]
+            vec![renew("poetry"), step("poetry install", "poetry", args)]
         } else if let Some(wanted) = pip_arguments(project) {
-            // -I keeps a venv.py in the checkout from running.
             let args = [words("install --only-binary=:all:"), wanted].concat();
-            vec![step("venv", "python3", words("-I -m venv .venv")), step("pip install", ".venv/bin/pip", args)]
+            vec![renew("venv"), step("pip install", ".venv/bin/pip", args)]
         } else {
             Vec::new()
         };
+        if !fetch.is_empty() && project.may_install_copies() {
+            let root = path::upwards(project.dir).skip(1).map(|_| "/..").fold(".".to_owned(), |path, up| path + up);
+            fetch.push(script("link path dependencies", ".venv/bin/python", include_str!("link_copies.py"), root));
+        }
         Self { project, fetch }
+    }
+
+    pub fn add_to(self, plan: &mut Plan) {
+        plan.caches.extend((!self.fetch.is_empty()).then(|| path::join(self.project.dir, ".venv")));
+        plan.steps.extend(self.fetch);
     }
 
     /// Runs the project's own copy of a tool if it declares one, else the one on PATH.
@@ -78,6 +97,21 @@ impl<'a> Environment<'a> {
         let src = path::join(self.project.dir, "src");
         self.project.tree.under(&src).any(|file| file.ends_with(".py")) && !self.project.has("src/__init__.py")
     }
+}
+
+/// Changes with any file that may say what the project depends on, also through a path dependency.
+fn digest_of_requirements(project: &Project) -> String {
+    let lists_requirements = |file: &&str| {
+        let is_list = file.ends_with(".txt") && (file.contains("requirements") || file.contains("constraints"));
+        is_list || ["pyproject.toml", "poetry.lock", "setup.py", "setup.cfg"].contains(&path::name(file))
+    };
+    let mut hasher = DefaultHasher::new();
+    for dir in project.path_dependencies().iter().map(String::as_str).chain([project.dir]) {
+        for file in project.tree.under(dir).filter(lists_requirements) {
+            project.tree.read("", file).hash(&mut hasher);
+        }
+    }
+    format!("{:016x}", hasher.finish())
 }
 
 fn pip_arguments(project: &Project) -> Option<Vec<String>> {

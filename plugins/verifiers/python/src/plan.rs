@@ -39,15 +39,27 @@ pub fn plan(tree: &Tree, changed: Option<&[String]>) -> Plan {
         );
         plan.covers.extend(covered.into_iter().map(String::from));
         steps.extend(mypy.map(|(step, _)| step));
-        steps.extend(
-            has_pytest.then(|| environment.tool("pytest", Test, "pytest", &["-q", "--tb=short", "--color=no"])),
-        );
+        steps.extend(has_pytest.then(|| pytest(&environment)));
         if !steps.is_empty() {
-            plan.caches.extend((!environment.fetch.is_empty()).then(|| path::join(dir, ".venv")));
-            plan.steps.extend(environment.fetch.into_iter().chain(steps));
+            environment.add_to(&mut plan);
+            plan.steps.extend(steps);
         }
     }
     plan
+}
+
+/// Installs every project, whether or not it has a gate that we know.
+pub fn install(tree: &Tree) -> Plan {
+    let mut plan = Plan::default();
+    for project in projects(tree).values() {
+        Environment::of(project).add_to(&mut plan);
+    }
+    plan
+}
+
+fn pytest(environment: &Environment) -> Step {
+    let step = environment.tool("pytest", Test, "pytest", &["-q", "--tb=short", "--color=no"]);
+    step.with_naming_args(&["-rpfE", "--maxfail=0", "--continue-on-collection-errors"])
 }
 
 /// The projects by folder. The root is one even without a manifest.

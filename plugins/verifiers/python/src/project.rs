@@ -1,5 +1,7 @@
 //! What a Python project depends on, and which tools it uses.
 
+use std::collections::BTreeSet;
+
 use prmend_sdk::gates::{Tree, path, strings};
 use serde_json::Value;
 
@@ -117,10 +119,35 @@ impl<'a> Project<'a> {
     pub fn path_dependencies(&self) -> Vec<String> {
         let files = self.requirements_files().into_iter().chain(["pyproject.toml".into()]);
         let text = String::from_iter(files.map(|file| self.text(&file) + "\n"));
-        let words = text.split(|c: char| c.is_whitespace() || "\"'[:".contains(c));
-        words
-            .filter(|word| word.starts_with("..") || word.starts_with("./"))
-            .map(|to| path::join(self.dir, to))
-            .collect()
+        let words = text.split(|c: char| c.is_whitespace() || "\"'[:=".contains(c));
+        // Hatch and PDM have their own words for the project's folder.
+        let words = words.map(|word| word.rsplit_once("}/").map_or(word, |(_, rest)| rest));
+        let named = words.filter(|word| word.starts_with("..") || word.starts_with("./") || self.is_package(word));
+        named.map(|to| path::join(self.dir, to)).collect()
+    }
+
+    /// Whether a path from this project leads to a package.
+    fn is_package(&self, relative: &str) -> bool {
+        let dir = path::join(self.dir, relative);
+        !relative.is_empty() && ["pyproject.toml", "setup.py"].iter().any(|file| self.tree.has(&dir, file))
+    }
+
+    /// Whether the repository has a package that an installer could copy into `.venv`.
+    pub fn may_install_copies(&self) -> bool {
+        let mut manifests = self.tree.named("pyproject.toml").chain(self.tree.named("setup.py"));
+        let has_requirements_files = !self.requirements_files().is_empty();
+        manifests.any(|file| path::parent(file) != self.dir || has_requirements_files)
+    }
+
+    /// The names of this package, of those below it and of its path dependencies.
+    pub fn local_packages(&self) -> BTreeSet<String> {
+        let dependencies = self.path_dependencies();
+        let is_local = |dir: &&str| path::within(self.dir, dir).is_some() || dependencies.iter().any(|to| to == dir);
+        let manifests = self.tree.named("pyproject.toml").filter(|file| !path::is_foreign(file));
+        let name = |dir| Some(Project::read(self.tree, dir).manifest["project"]["name"].as_str()?.to_owned());
+        let is_valid = |name: &String| {
+            name.starts_with(char::is_alphanumeric) && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
+        };
+        manifests.map(path::parent).filter(is_local).filter_map(name).filter(is_valid).collect()
     }
 }

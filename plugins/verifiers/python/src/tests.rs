@@ -14,11 +14,11 @@ fn names(plan: &Plan) -> Vec<&str> {
     plan.steps.iter().map(|step| step.name.as_str()).collect()
 }
 
-/// The project's own.
+/// All but our own scripts.
 fn commands(plan: &Plan) -> Vec<String> {
     plan.steps
         .iter()
-        .filter(|step| step.name != "syntax")
+        .filter(|step| !step.args.contains(&"-c".into()))
         .map(|step| format!("{} {}", step.program, step.args.join(" ")))
         .collect()
 }
@@ -43,7 +43,8 @@ fn declared_tools_come_from_the_projects_environment() {
     assert_eq!(commands(&plan(&files, "a.py")), ["uv sync --all-packages --frozen --group=dev", pytest]);
     let pip = plan(&files[..2], "a.py");
     let install = ".venv/bin/pip install --only-binary=:all: -- PyTest>=8 six";
-    assert_eq!(commands(&pip), ["python3 -I -m venv .venv", install, pytest]);
+    assert_eq!(commands(&pip), [install, pytest]);
+    assert_eq!(names(&pip), ["venv", "pip install", "syntax", "pytest"]);
     assert_eq!(pip.caches, [".venv"]);
 }
 
@@ -59,7 +60,14 @@ fn a_project_is_checked_with_those_that_depend_on_it() {
     ];
     assert_eq!(
         names(&plan(&files, "core/a.py")),
-        ["venv (api)", "pip install (api)", "pytest (api)", "syntax (core)", "pytest (core)"]
+        [
+            "venv (api)",
+            "pip install (api)",
+            "link path dependencies (api)",
+            "pytest (api)",
+            "syntax (core)",
+            "pytest (core)"
+        ]
     );
     assert_eq!(names(&plan(&files, "tool/a.py")), ["syntax (tool)", "pytest (tool)"]);
 }

@@ -20,6 +20,12 @@ pub fn new(name: &str, kind: Kind, setup: &Setup, console: &Console) -> Result<(
 /// The project's folder, and the component.
 fn built(project: &Project, setup: &Setup) -> Result<(PathBuf, PathBuf)> {
     let folder: PathBuf = setup.folder.join(&project.folder).components().collect();
+    if let Some(old) = authoring::renew_sdk(&folder)? {
+        let old = old.display();
+        setup
+            .events
+            .note(format!("Renewed prmend-sdk for this release. The old copy is in {old}, which you may delete."));
+    }
     let component =
         authoring::build(&folder, project.component.as_ref().map(|path| setup.folder.join(path)).as_deref())?;
     Ok((folder, component))

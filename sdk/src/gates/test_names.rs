@@ -1,0 +1,177 @@
+//! Reads which tests passed and failed from what a test runner printed.
+
+use crate::TestResults;
+
+/// What a runner prints when it stops before the last test.
+const STOPPED_EARLY: [&str; 4] = ["! stopping after ", "! Interrupted: ", "Bail out!", "`--fail-fast` is on"];
+
+enum Line<'a> {
+    Passed(&'a str),
+    Failed(&'a str),
+}
+
+use Line::{Failed, Passed};
+
+/// The tests that `output` names. Both lists are empty if the run stopped early.
+///
+/// Knows pytest (`-v` or `-rA`), unittest (`-v`), Rust, Go, TAP, prove, CTest, Jest, Vitest, Mocha, AVA and Node's own
+/// runner. Where a runner names only the files or packages that passed, those stand for their tests.
+///
+/// ```
+/// let results = prmend_sdk::gates::read_tests("ok 1 - adds\nnot ok 2 - halves\n");
+/// assert_eq!((results.passed, results.failed), (vec!["adds".into()], vec!["halves".into()]));
+/// ```
+pub fn read_tests(output: &str) -> TestResults {
+    let mut results = TestResults { passed: Vec::new(), failed: Vec::new() };
+    if stopped_early(output) {
+        return results;
+    }
+    let readers = [pytest, go, tap, ctest, dotted, marked];
+    for line in output.lines() {
+        match readers.iter().find_map(|read| read(line.trim())) {
+            Some(Passed(name)) => results.passed.extend(each_test(name)),
+            Some(Failed(name)) => results.failed.push(stable_name(name)),
+            None => results.failed.extend(mocha_failure(line).map(stable_name)),
+        }
+    }
+    results
+}
+
+fn stopped_early(output: &str) -> bool {
+    // Without --no-fail-fast, Cargo stops at the first target that fails, and lists none at the end.
+    let lists_targets = output.contains(" target failed:") || output.contains(" targets failed:");
+    let cargo_stopped = output.contains("error: test failed, to rerun") && !lists_targets;
+    cargo_stopped || STOPPED_EARLY.iter().any(|mark| output.contains(mark))
+}
+
+/// `FAILED a.py::test - message` in the summary, or `a.py::test PASSED [ 50%]` with `-v`.
+fn pytest(line: &str) -> Option<Line<'_>> {
+    // Under xdist a line starts with its worker and the progress.
+    let line = if line.starts_with("[gw") { line.split_once("%] ")?.1 } else { line };
+    let (word, name) = match line.split_once(' ')? {
+        (word @ ("PASSED" | "FAILED" | "ERROR"), rest) => (word, without_message(rest)),
+        _ => {
+            let without_progress = line.strip_suffix("%]").and_then(|line| line.rsplit_once('['));
+            let (name, word) = without_progress.map_or(line, |(line, _)| line).trim_end().rsplit_once(' ')?;
+            (word, name)
+        }
+    };
+    let file = name.split("::").next()?;
+    if file.contains(' ') || !(name.contains("::") || file.ends_with(".py")) {
+        return None;
+    }
+    match word {
+        "PASSED" => Some(Passed(name)),
+        "FAILED" | "ERROR" => Some(Failed(name)),
+        _ => None,
+    }
+}
+
+/// A test's parameters are in brackets, and may hold the dash that starts the message.
+fn without_message(text: &str) -> &str {
+    let Some((name, _)) = text.split_once(" - ") else { return text };
+    if !name.contains('[') {
+        return name;
+    }
+    text.find("] - ").map_or(text, |at| &text[..=at])
+}
+
+/// `--- PASS: TestName (0.00s)`, or a package's closing line.
+fn go(line: &str) -> Option<Line<'_>> {
+    let package = |prefix| line.strip_prefix(prefix)?.split_whitespace().next();
+    let passed = line.strip_prefix("--- PASS: ").or_else(|| package("ok  \t"));
+    let failed = line.strip_prefix("--- FAIL: ").or_else(|| package("FAIL\t"));
+    passed.map(Passed).or(failed.map(Failed))
+}
+
+/// `ok 1 - name` and `not ok 2 name`. The numbers move when a test is added.
+fn tap(line: &str) -> Option<Line<'_>> {
+    let (number, name) = line.strip_prefix("not ").unwrap_or(line).strip_prefix("ok ")?.split_once(' ')?;
+    number.parse::<u32>().ok()?;
+    let lower = name.to_lowercase();
+    if lower.contains("# skip") || lower.contains("# todo") {
+        return None;
+    }
+    let name = name.split(" # time=").next()?.trim_start_matches("- ");
+    Some(if line.starts_with("not ") { Failed(name) } else { Passed(name) })
+}
+
+/// `1/5 Test #1: name ......   Passed    0.01 sec`.
+fn ctest(line: &str) -> Option<Line<'_>> {
+    let (name, result) =
+        line.split_once(" Test ")?.1.trim_start().strip_prefix('#')?.split_once(": ")?.1.split_once(" .")?;
+    match result.trim_start_matches(['.', ' ']) {
+        result if result.starts_with("Passed") => Some(Passed(name)),
+        result if result.starts_with("***Skipped") || result.contains("(Disabled)") => None,
+        _ => Some(Failed(name)),
+    }
+}
+
+/// `name ... ok`, as Rust, unittest and prove print it.
+fn dotted(line: &str) -> Option<Line<'_>> {
+    let (before, word) = line.rsplit_once(".. ")?;
+    let name = before.trim_end_matches('.').trim_end();
+    let name = name.strip_prefix("test ").unwrap_or(name);
+    match word {
+        "ok" => Some(Passed(name)),
+        "FAIL" | "FAILED" | "ERROR" => Some(Failed(name)),
+        _ if word.starts_with("Failed ") || word.starts_with("Dubious, ") => Some(Failed(name)),
+        _ => None,
+    }
+}
+
+/// A tick or a cross before the name, or Jest's and Vitest's word before a file.
+fn marked(line: &str) -> Option<Line<'_>> {
+    let (mark, name) = line.split_once(' ')?;
+    match mark {
+        "✔" | "✓" | "√" | "PASS" => Some(Passed(name)),
+        // Jest heads a test's own output like a failure, and Node so heads its list of failures.
+        _ if name == "Console" || name == "failing tests:" => None,
+        "✖" | "✘" | "✗" | "×" | "✕" | "●" | "FAIL" => Some(Failed(name)),
+        _ => None,
+    }
+}
+
+/// `    2) name`, whose number counts the failures.
+fn mocha_failure(line: &str) -> Option<&str> {
+    let (number, name) = line.strip_prefix("  ")?.trim_start().split_once(") ")?;
+    number.parse::<u32>().ok().map(|_| name)
+}
+
+/// Vitest gives `a.test.ts (3 tests | 1 skipped)` for a file, which stands for each test that ran.
+fn each_test(name: &str) -> Vec<String> {
+    /// More than any file has, so that a wrong number cannot use up the memory.
+    const MOST: usize = 100_000;
+    let name = stable_name(name);
+    let counted = || {
+        let (file, counts) = name.strip_suffix(')')?.rsplit_once(" (")?;
+        let count = |word: &str| {
+            counts.split(" | ").find_map(|part| part.trim_end_matches('s').strip_suffix(word)?.parse::<usize>().ok())
+        };
+        let ran = count(" test")?.saturating_sub(count(" skipped").unwrap_or(0));
+        Some(vec![file.to_owned(); ran.min(MOST)])
+    };
+    counted().unwrap_or_else(|| vec![name.clone()])
+}
+
+/// A name without what differs between runs: how long the test took, and a doctest's line.
+fn stable_name(name: &str) -> String {
+    let is_number = |text: &str| text.trim_end().parse::<f64>().is_ok();
+    let is_duration = |text: &str| text.strip_suffix("ms").or(text.strip_suffix('s')).is_some_and(is_number);
+    let mut name = name.trim();
+    if let Some((before, _)) = name.rsplit_once(' ').filter(|(_, last)| last.ends_with("ms") && is_duration(last)) {
+        name = before;
+    }
+    if let Some((before, _)) =
+        name.strip_suffix(')').and_then(|name| name.rsplit_once(" (")).filter(|(_, last)| is_duration(last))
+    {
+        name = before;
+    }
+    match name.split_once(" (line ").and_then(|(before, rest)| Some((before, rest.split_once(')')?.1))) {
+        Some((before, after)) => format!("{before}{after}"),
+        None => name.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests;
