@@ -29,20 +29,25 @@ cases! { a_good_fix_lands_and_the_gate_is_called_flaky;
     when_it_fails_often: "[ $run = 3 ] || [ $run -gt 6 ]";
 }
 
-fn only_the_bad_fix_is_refused(script: &str) {
-    let project = counting(script);
-    let suggest = |line: u32| match line {
-        5 => (project.suggest(line..=line, "BROKEN\n"), "failed"),
-        _ => (project.suggest(line..=line, &format!("fixed_{line}\n")), "fixed"),
-    };
-    let outcomes = [1, 3, 5, 7, 9].map(suggest);
-    fix(&project).exits(1).assert_outcomes(&outcomes);
+#[test]
+fn whichever_run_fails_by_chance_only_the_bad_fix_is_refused() {
+    for unlucky in 2..=6 {
+        let project = counting(&format!("[ $run != {unlucky} ]"));
+        let suggest = |line: u32| match line {
+            5 => (project.suggest(line..=line, "BROKEN\n"), "failed"),
+            _ => (project.suggest(line..=line, &format!("fixed_{line}\n")), "fixed"),
+        };
+        let outcomes = [1, 3, 5, 7, 9].map(suggest);
+        fix(&project).exits(1).assert_outcomes(&outcomes);
+    }
 }
 
-cases! { only_the_bad_fix_is_refused;
-    when_every_odd_run_fails: "[ $((run % 2)) = 0 ]";
-    when_every_even_run_fails: "[ $((run % 2)) = 1 ]";
-    when_every_third_run_fails: "[ $((run % 3)) != 2 ]";
+#[test]
+fn a_refused_fix_is_tried_again_once_its_gate_proves_flaky() {
+    // The first fix fails in runs 2 and 4. The second fails in run 5, and passes in run 6.
+    let project = counting("[ $run = 3 ] || [ $run -gt 5 ]");
+    let outcomes = [1, 3].map(|line| (project.suggest(line..=line, &format!("fixed_{line}\n")), "fixed"));
+    fix(&project).exits(0).assert_outcomes(&outcomes);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn git_shows_the_fix(script: &str) {
 }
 
 cases! { git_shows_the_fix;
-    in_an_archive: "git archive HEAD >$TMPDIR/tar; ! grep -q BROKEN $TMPDIR/tar";
+    in_an_archive: "git archive HEAD src >$TMPDIR/tar; ! grep -q BROKEN $TMPDIR/tar";
     in_a_clone: "git clone -q . $TMPDIR/clone; ! grep -rq BROKEN $TMPDIR/clone/src";
     as_committed: "git diff --exit-code HEAD; test -z \"$(git status --porcelain)\"; ! grep -rq BROKEN src";
     on_top_of_the_history: "git log --format=%s | grep -q 'Open the shop'; ! git grep -q BROKEN HEAD -- src";

@@ -90,7 +90,8 @@ fn a_second_round_rebuilds_only_what_changed() {
 #[test]
 fn a_waived_cargo_test_runs_every_target_and_is_compared_by_name() {
     let known = ("rust/shop/src/lib.rs", "#[test]\nfn known() {\n    assert_eq!(sum::sum(0, 0), 1);\n}\n");
-    let later = ("rust/shop/tests/sums.rs", FILES[4].1);
+    let tests = format!("{}\n#[test]\nfn starts() {{}}\n", FILES[4].1);
+    let later = ("rust/shop/tests/sums.rs", tests.as_str());
     let waiver = ("prmend.toml", "verify.allow_failing = ['cargo test (rust)']\n");
     let files = [&FILES[..4], &[known, later, waiver]].concat();
     suggest(&files, SUM, 2, "    a + b\n").lands(&FILES[2].1.replace("b + a", "a + b"), &["cargo test (rust)"]);

@@ -23,24 +23,30 @@ fn shop(manager: &str) -> String {
     )
 }
 
-fn a_copied_dependency_is_the_fixed_code(manager: &str, settings: &str) {
+fn a_copied_dependency_is_the_fixed_code(manager: &str, settings: &[(&str, &str)]) {
     let files = [
         ("core/package.json", r#"{"name": "core", "version": "1.0.0", "scripts": {"test": "node index.js"}}"#),
         ("core/index.js", SOURCE),
         ("shop/package.json", &shop(manager)),
-        ("shop/.npmrc", settings),
         ("shop/test.js", TEST),
     ];
+    let files = [&files, settings].concat();
     let gate = format!("{} test (shop)", manager.split('@').next().unwrap());
     suggest(&files, "core/index.js", 1, BAD).fails(&gate, "shop/test.js:1");
     suggest(&files, "core/index.js", 1, GOOD).lands(GOOD, &[&gate]);
 }
 
+const COPYING: (&str, &str) = ("shop/.npmrc", "install-links=true\n");
+const LOCK: &str = r#"{"name": "shop", "lockfileVersion": 3, "packages": {
+    "": {"name": "shop", "dependencies": {"core": "file:../core"}},
+    "node_modules/core": {"version": "1.0.0", "resolved": "file:../core"}}}"#;
+
 cases! { a_copied_dependency_is_the_fixed_code;
-    with_npm: "npm@10.9.0", "install-links=true\n";
-    with_pnpm: "pnpm@10.34.11", "";
-    with_yarn: "yarn@1.22.22", "";
-    with_bun: "bun@1.5.0", "";
+    with_npm: "npm@10.9.0", &[COPYING];
+    with_npm_and_a_lock_file: "npm@10.9.0", &[COPYING, ("shop/package-lock.json", LOCK)];
+    with_pnpm: "pnpm@10.34.11", &[];
+    with_yarn: "yarn@1.22.22", &[];
+    with_bun: "bun@1.5.0", &[];
 }
 
 #[test]
@@ -74,7 +80,7 @@ fn a_broken_package_does_not_hold_back_a_healthy_one(broken: &[(&str, &str)], co
     project.clone.assert_commit(&run.text("commit"), &[("api/index.js", GOOD)]);
 }
 
-const FAILING: (&str, &str) = ("web/package.json", r#"{"scripts": {"test": "exit 1"}}"#);
+const FAILING: (&str, &str) = ("web/package.json", r#"{"scripts": {"test": "node absent.js"}}"#);
 const UNINSTALLABLE: (&str, &str) =
     ("web/package.json", r#"{"scripts": {"test": "node index.js"}, "dependencies": {"gone": "file:gone.tgz"}}"#);
 const WITH_LARGE_FILE: [(&str, &str); 3] = [
@@ -110,19 +116,23 @@ fn own_commands_keep_the_install() {
 #[test]
 fn under_own_commands_a_failed_install_is_a_warning() {
     let files =
-        [("prmend.toml", "verify.commands = [['node', 'web/index.js']]\n"), UNINSTALLABLE, ("web/index.js", SOURCE)];
+        [("prmend.toml", "verify.commands = [['node', '--check', 'web/index.js']]\n"), UNINSTALLABLE, ("web/index.js", SOURCE)];
     let round = suggest(&files, "web/index.js", 1, GOOD);
-    assert_mentions(&round.run.warnings().concat(), &["without `npm install (web)`"]);
-    round.lands(GOOD, &["node web/index.js"]);
+    assert_mentions(&round.run.warnings().concat(), &["`npm install (web)` failed"]);
+    round.lands(GOOD, &["node --check web/index.js"]);
 }
 
 #[test]
 fn what_a_formatter_writes_is_held_to_the_guardrails() {
-    let files = [
-        ("package.json", r#"{"scripts": {"test": "node index.js"}, "devDependencies": {"prettier": "file:tool"}}"#),
-        ("tool/package.json", r#"{"name": "prettier", "version": "3.0.0", "bin": "format.sh"}"#),
-        ("tool/format.sh", "#!/bin/sh\nsed -i 's|a + b;$|a + b; // eslint-disable-line|' index.js\n"),
+    let project = project(&[
+        ("package.json", r#"{"scripts": {"test": "node index.js"}}"#),
         ("index.js", SOURCE),
-    ];
-    suggest(&files, "index.js", 1, GOOD).stays("manual", &["silences a lint", "once it is formatted"]);
+        ("biome.json", "{}"),
+    ]);
+    project.machine.write_script("tools/biome", "sed -i 's|a + b;$|a + b; // eslint-disable-line|' index.js");
+    let comment = project.suggest_in("index.js", 1..=1, GOOD);
+    let path = format!("{}:{}", project.machine.path("tools").display(), project.machine.variables["PATH"]);
+    let run = project.prmend(&["fix", "--from", &project.save_comments(), "--json"]).env("PATH", &path).run().exits(1);
+    run.assert_outcomes(&[(comment, "manual")]);
+    assert_mentions(&run.field(comment, "reason"), &["silences a lint", "once it is formatted"]);
 }

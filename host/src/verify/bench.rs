@@ -83,7 +83,7 @@ impl Bench {
                 result
             });
             match result {
-                Err(error) if planned.is_optional => self.go_on_without(step, &error),
+                Err(error) if planned.is_optional => self.go_on_without(&error),
                 Err(error) => return Err(Box::new(FailedFetch { step: step.clone(), error })),
                 Ok(()) => {}
             }
@@ -107,8 +107,9 @@ impl Bench {
         Err(Error::outside(format!("`{}` failed:\n{said}", step.name)).hint(format!("{hint}.")))
     }
 
-    fn go_on_without(&self, step: &Step, error: &Error) {
-        self.events.warn(format!("verify.commands run without `{}`, as {}", step.name, error.cause));
+    fn go_on_without(&self, install: &Error) {
+        let cause = text::one_line(&install.cause, 500);
+        self.events.warn(format!("verify.commands may lack their dependencies, as {cause}"));
     }
 
     /// Runs the plan's checks on a fresh checkout of `tree`, in order, until `is_last` says so.
@@ -148,7 +149,7 @@ impl Bench {
     fn run_optional(&self, planned: &Planned) -> Result<Gate> {
         let step = &planned.step;
         if let Err(error) = self.run(planned).and_then(|(output, remark)| self.check_success(step, &output, remark)) {
-            self.go_on_without(step, &error);
+            self.go_on_without(&error);
         }
         Ok(self.voided(step)?.unwrap_or_else(|| Gate::new(&step.name, step.kind, Status::Passed)))
     }

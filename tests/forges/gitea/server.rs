@@ -77,7 +77,7 @@ impl Server {
     /// Stores the content of a Git LFS file in one of the author's repositories.
     pub fn upload_large_file(&self, repository: &str, digest: &str, content: &str) {
         let url = format!("{}/{repository}.git/info/lfs/objects/{digest}/{}", self.url, content.len());
-        let request = self.agent.put(url).header("authorization", format!("token {}", self.tokens[AUTHOR]));
+        let request = self.agent.put(url.replace("://", &format!("://{AUTHOR}:{}@", self.tokens[AUTHOR])));
         assert_eq!(request.send(content).unwrap().status(), 200);
     }
 

@@ -46,8 +46,8 @@ pub struct Manager<'a> {
     kind: Kind,
     is_locked: bool,
     root: &'a Package<'a>,
-    /// The text of the manager's own settings files.
-    settings: String,
+    /// Its settings have it copy packages that it would otherwise link.
+    is_set_to_copy: bool,
 }
 
 impl<'a> Manager<'a> {
@@ -67,8 +67,16 @@ impl<'a> Manager<'a> {
             && (named.is_some_and(|(_, version)| !version.starts_with("1."))
                 || tree.has(root.dir, ".yarnrc.yml")
                 || tree.read(root.dir, "yarn.lock").contains("\n__metadata:"));
-        let settings = tree.read(root.dir, ".npmrc") + &tree.read(root.dir, "pnpm-workspace.yaml");
-        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked: locked.contains(&kind), root, settings }
+        // No plugin may read `.npmrc`, but the lock file shows what it asks for.
+        let is_set_to_copy = match kind {
+            Kind::Npm => tree.read(root.dir, "package-lock.json").contains(r#""resolved": "file:"#),
+            Kind::Pnpm => ["pnpm-lock.yaml", "pnpm-workspace.yaml"]
+                .iter()
+                .any(|file| tree.read(root.dir, file).contains("injectWorkspacePackages: true")),
+            Kind::Yarn | Kind::Berry | Kind::Bun => false,
+        };
+        let is_locked = locked.contains(&kind);
+        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked, root, is_set_to_copy }
     }
 
     fn program(&self) -> &'static str {
@@ -98,11 +106,11 @@ impl<'a> Manager<'a> {
         let has_folder =
             packages.iter().flat_map(|package| package.dependencies()).any(|(_, version)| is_folder(version));
         match self.kind {
-            Kind::Npm => has_folder && self.settings.contains("install-links"),
+            Kind::Npm => has_folder && self.is_set_to_copy,
             Kind::Pnpm => {
                 let injects =
                     |package: &&Package| package.manifest["dependenciesMeta"].to_string().contains("injected");
-                has_folder || self.settings.contains("inject") || packages.iter().any(injects)
+                has_folder || self.is_set_to_copy || packages.iter().any(injects)
             }
             Kind::Yarn | Kind::Berry | Kind::Bun => has_folder,
         }
@@ -123,7 +131,12 @@ impl<'a> Manager<'a> {
     /// The fetch step, unless these packages need none.
     fn install(&self, packages: &[&Package]) -> Option<Step> {
         let (always, locked, unlocked) = match self.kind {
-            Kind::Npm => ("--ignore-scripts --no-audit --no-fund --git=git", "ci", "install --no-package-lock"),
+            // With no lock file, npm would never renew a copy of one of the repository's own packages.
+            Kind::Npm => (
+                "--ignore-scripts --no-audit --no-fund --git=git",
+                "ci",
+                "install --no-package-lock --no-install-links",
+            ),
             Kind::Pnpm => ("--ignore-scripts --ignore-pnpmfile", "install --frozen-lockfile", "install --no-lockfile"),
             Kind::Yarn => ("--ignore-scripts --non-interactive", "install --frozen-lockfile", "install --no-lockfile"),
             Kind::Berry => ("--mode=skip-build", "install --immutable", "install --no-immutable"),

@@ -63,7 +63,7 @@ impl<'a> Environment<'a> {
             Vec::new()
         };
         if !fetch.is_empty() && project.may_install_copies() {
-            let root = path::upwards(project.dir).skip(1).map(|_| "/..").fold(".".to_owned(), |path, up| path + up);
+            let root = way_to_root(project.dir);
             fetch.push(script("link path dependencies", ".venv/bin/python", include_str!("link_copies.py"), root));
         }
         Self { project, fetch }
@@ -86,6 +86,10 @@ impl<'a> Environment<'a> {
         let mut imports = vec![".".to_string()];
         imports.extend(self.has_src().then(|| "src".into()));
         if !is_own && !self.fetch.is_empty() {
+            // Python finds editable installs only in its own environment.
+            let root = way_to_root(dir);
+            let dependencies = self.project.path_dependencies();
+            imports.extend(dependencies.iter().flat_map(|to| [format!("{root}/{to}/src"), format!("{root}/{to}")]));
             // Only one of these exists, and a plan cannot know which.
             imports.extend((9..=16).map(|minor| format!(".venv/lib/python3.{minor}/site-packages")));
         }
@@ -97,6 +101,10 @@ impl<'a> Environment<'a> {
         let src = path::join(self.project.dir, "src");
         self.project.tree.under(&src).any(|file| file.ends_with(".py")) && !self.project.has("src/__init__.py")
     }
+}
+
+fn way_to_root(dir: &str) -> String {
+    format!(".{}", "/..".repeat(path::upwards(dir).count() - 1))
 }
 
 /// Changes with any file that may say what the project depends on, also through a path dependency.

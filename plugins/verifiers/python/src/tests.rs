@@ -75,7 +75,7 @@ fn a_project_is_checked_with_those_that_depend_on_it() {
 #[test]
 fn a_uv_workspace_is_checked_as_one() {
     let files = [("pyproject.toml", "[tool.uv.workspace]"), ("lib/pyproject.toml", ""), ("app/test_a.py", TEST)];
-    assert_eq!(names(&plan(&files, "lib/a.py")), ["uv sync", "syntax", "pytest"]);
+    assert_eq!(names(&plan(&files, "lib/a.py")), ["uv sync", "link path dependencies", "syntax", "pytest"]);
 }
 
 #[test]
