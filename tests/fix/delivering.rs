@@ -3,7 +3,7 @@
 use crate::doubles::github::{Account, State, WRITES};
 use crate::doubles::hooks::ALWAYS;
 use crate::doubles::http::Response;
-use crate::support::{BRANCH, FILE, Finding, PR, Project, TOKEN, assert_mentions, cases};
+use crate::support::{BRANCH, FILE, Finding, PR, Project, TOKEN, assert_lacks, assert_mentions, cases};
 
 fn with_one_fix() -> (Project, u64) {
     let project = Project::new(&[(FILE, "a\nb\n")]);
@@ -17,7 +17,7 @@ fn author_adds_a_line(github: &mut State) {
 }
 
 #[test]
-fn one_commit_by_the_user_lists_what_was_fixed_and_what_was_left() {
+fn one_commit_by_the_user_lists_what_was_fixed_and_not_what_was_left() {
     let project = Project::new(&[(FILE, "a\nb\n"), ("src/till.py", "c\n"), ("src/shelf.py", "d\n")]);
     let examined = project.head();
     let fixed = [
@@ -30,7 +30,8 @@ fn one_commit_by_the_user_lists_what_was_fixed_and_what_was_left() {
     project.assert_pushed(&run, &[(FILE, "A\nb\n"), ("src/till.py", "C\n")]);
     let show = |format: &str| project.remote.git(&["show", "--no-patch", &format!("--format={format}"), BRANCH]);
     assert_eq!(show("%P %an %ae"), format!("{examined} maintainer maintainer@example.com"));
-    assert_mentions(&show("%B"), &["Use a capital", "Think about rounding"]);
+    assert_mentions(&show("%B"), &["Use a capital"]);
+    assert_lacks(&show("%B"), &["Think about rounding", "basket.py:2"]);
     let is_in_trailers = |comment| show("%(trailers:only)").contains(&run.field(comment, "id"));
     assert_eq!([fixed[0], fixed[1], left].map(is_in_trailers), [true, true, false]);
     assert_eq!(project.remote.branches(), ["main", BRANCH]);
