@@ -42,6 +42,8 @@ inputs:
     description: verify.confine
   verify-network:
     description: verify.network
+  verify-set:
+    description: verify.set, as a TOML inline table
   verify-env:
     description: verify.env, as a TOML array
   verify-read:
@@ -116,6 +118,7 @@ runs:
         PRMEND_NOTIFY_WEBHOOK_URL: ${{ inputs.webhook-url || env.PRMEND_NOTIFY_WEBHOOK_URL }}
         PRMEND_VERIFY_CONFINE: ${{ inputs.verify-confine || env.PRMEND_VERIFY_CONFINE }}
         PRMEND_VERIFY_NETWORK: ${{ inputs.verify-network || env.PRMEND_VERIFY_NETWORK }}
+        PRMEND_VERIFY_SET: ${{ inputs.verify-set || env.PRMEND_VERIFY_SET }}
         PRMEND_VERIFY_ENV: ${{ inputs.verify-env || env.PRMEND_VERIFY_ENV }}
         PRMEND_VERIFY_READ: ${{ inputs.verify-read || env.PRMEND_VERIFY_READ }}
         PRMEND_VERIFY_PORTS: ${{ inputs.verify-ports || env.PRMEND_VERIFY_PORTS }}

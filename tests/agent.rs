@@ -125,6 +125,38 @@ cases! { a_preset_starts_its_program;
     aider: "aider", r#"echo x > .aider.chat.history.md; for last; do :; done; grep -q 'Line 2' "$last""#;
 }
 
+fn is_not_configured_by_the_pull_request(setting: (&str, &str), program: &str, files: &[&str]) {
+    let project = Project::basket();
+    project
+        .push(&Vec::from_iter(files.iter().chain(&[".aiderignore", ".env.example"]).map(|file| (*file, "theirs\n"))));
+    raise(&project, 2);
+    let finds_none = files.iter().map(|file| format!("[ ! -e {file} ] && ")).collect::<String>();
+    let script = format!("{CHANGE}; {finds_none} cat .aiderignore .env.example && change '= 2' '= 20'");
+    project.machine.write_script(&format!("bin/{program}"), &script);
+    let run = project.on_pull("fix").env(setting.0, setting.1).run().exits(0);
+    // The commit keeps those files.
+    project.assert_pushed(&run, &[(FILE, mended(&[2]))]);
+}
+
+const OF_AIDER: &[&str] =
+    &[".aider.conf.yml", ".aider.model.settings.yml", ".aider.model.metadata.json", ".env", "src/.env"];
+
+cases! { is_not_configured_by_the_pull_request;
+    aider_gets_no_settings: ("PRMEND_AGENT_PRESET", "aider"), "aider", OF_AIDER;
+    aider_in_a_wrapper_gets_no_settings: ("PRMEND_AGENT_COMMAND", "['nice', 'aider']"), "aider", OF_AIDER;
+    codex_gets_no_settings: ("PRMEND_AGENT_PRESET", "codex"), "codex", &[".codex/config.toml"];
+}
+
+#[test]
+fn a_plain_value_that_it_is_granted_may_be_in_its_fix() {
+    let project = Project::basket();
+    raise(&project, 2);
+    let run = fix(&project, r#"change '= 2' "= $AGENT_MODE""#)
+        .env("PRMEND_AGENT_ENV", "['AGENT_MODE']")
+        .env("AGENT_MODE", "production");
+    project.assert_pushed(&run.run().exits(0), &[(FILE, mended(&[]).replace("= 2", "= production"))]);
+}
+
 #[test]
 fn the_token_in_a_login_file_is_refused_in_the_diff() {
     let project = Project::basket();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 
-use crate::{Error, Result};
+use crate::{Error, Result, process};
 
 #[derive(Debug, Clone)]
 pub struct Folders {
@@ -17,19 +17,37 @@ pub struct Folders {
 }
 
 impl Folders {
+    /// The cache and the state hold private code and what was said of it, so they are closed to other users.
     pub fn of_user() -> Result<Self> {
         let base = etcetera::choose_base_strategy()
             .map_err(|_| Error::usage("there is no home folder").hint("Set the HOME variable."))?;
         let own = |parent: PathBuf| parent.join("prmend");
-        Ok(Self {
+        let folders = Self {
             config: own(base.config_dir()),
             cache: own(base.cache_dir()),
             state: own(base.state_dir().unwrap_or_else(|| base.data_dir())),
-        })
+        };
+        make_private(&folders.cache, "XDG_CACHE_HOME")?;
+        make_private(&folders.state, "XDG_STATE_HOME")?;
+        Ok(folders)
     }
 
     pub fn user_config(&self) -> PathBuf {
         self.config.join("config.toml")
+    }
+}
+
+/// A folder that cannot be made, or lies on a read-only disk, takes no files either. Many commands need none.
+fn make_private(folder: &Path, variable: &str) -> Result<()> {
+    if process::create_private_dir(folder).is_err() {
+        return Ok(());
+    }
+    match process::close_to_others(folder) {
+        Err(error) if error.kind() != io::ErrorKind::ReadOnlyFilesystem => {
+            Err(Error::outside(format!("could not close {} to other users: {error}", folder.display()))
+                .hint(format!("Make it your own, or point {variable} at a folder that is.")))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -1,10 +1,19 @@
 //! Keeps tokens and keys out of everything that we print, post, commit or send to a model.
 
-use std::borrow::Cow;
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+mod forge;
+mod likeness;
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use percent_encoding::percent_decode_str;
 use regex::Regex;
 use secrecy::{ExposeSecret, SecretString};
+
+pub use forge::{ForgeTokens, is_forge_variable};
+pub use likeness::might_be_secret;
 
 pub const REDACTED: &str = "[redacted]";
 
@@ -38,25 +47,87 @@ static SECRET_SHAPES: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The secrets that this run holds. Clones share one list.
 #[derive(Clone, Default)]
-pub struct Secrets(Arc<RwLock<Vec<SecretString>>>);
+pub struct Secrets(Arc<RwLock<Known>>);
+
+#[derive(Default)]
+struct Known {
+    values: Vec<SecretString>,
+    /// Those of the values that sign in to a forge.
+    forge_tokens: Vec<SecretString>,
+    /// The real paths of files that hold one.
+    forge_files: BTreeSet<PathBuf>,
+}
+
+/// Says whether the value is new, and long enough to be a secret.
+fn add(list: &mut Vec<SecretString>, value: &str) -> bool {
+    let is_added = value.len() >= SHORTEST_SECRET && !list.iter().any(|known| known.expose_secret() == value);
+    if is_added {
+        list.push(value.into());
+    }
+    is_added
+}
 
 impl Secrets {
+    fn known(&self) -> RwLockReadGuard<'_, Known> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn known_mut(&self) -> RwLockWriteGuard<'_, Known> {
+        self.0.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Wraps a secret, and hides it from now on.
     pub fn keep(&self, value: &str) -> SecretString {
-        let secret = SecretString::from(value.trim());
-        if value.trim().len() >= SHORTEST_SECRET {
-            let mut known = self.0.write().unwrap_or_else(PoisonError::into_inner);
-            known.push(secret.clone());
+        let values = &mut self.known_mut().values;
+        if add(values, value.trim()) {
             // Longest first, so that a secret that contains another is hidden whole.
-            known.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
+            values.sort_by_key(|secret| std::cmp::Reverse(secret.expose_secret().len()));
         }
-        secret
+        value.trim().into()
+    }
+
+    /// Keeps a variable's value, unless it is plainly a setting.
+    pub fn keep_if_secret(&self, name: &str, value: &str) {
+        if !might_be_secret(name, value) {
+            return;
+        }
+        self.keep(value);
+        // A test database's password is often a word that the code uses too, such as `postgres`.
+        if password_in(value).is_some_and(|password| !likeness::is_plain(password)) {
+            self.keep_password_in(value);
+        }
+    }
+
+    /// Keeps the password of an address such as `http://user:password@host`, as written and as sent.
+    pub fn keep_password_in(&self, address: &str) {
+        if let Some(password) = password_in(address) {
+            self.keep(password);
+            self.keep(&percent_decode_str(password).decode_utf8_lossy());
+        }
+    }
+
+    /// As [`Self::keep`], for what no command may be granted either.
+    pub fn keep_forge_token(&self, value: &str) {
+        self.keep(value);
+        add(&mut self.known_mut().forge_tokens, value.trim());
+    }
+
+    pub fn has_forge_token(&self, text: &str) -> bool {
+        self.known().forge_tokens.iter().any(|token| text.contains(token.expose_secret()))
+    }
+
+    fn keep_forge_file(&self, path: PathBuf) {
+        self.known_mut().forge_files.insert(path);
+    }
+
+    /// The files that are known to hold a forge's token. No confined command can read them.
+    pub fn forge_files(&self) -> Vec<PathBuf> {
+        self.known().forge_files.iter().cloned().collect()
     }
 
     /// Hides the secrets that we hold.
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        known.iter().map(ExposeSecret::expose_secret).fold(Cow::Borrowed(text), |text, secret| {
+        self.known().values.iter().map(ExposeSecret::expose_secret).fold(Cow::Borrowed(text), |text, secret| {
             if text.contains(secret) { Cow::Owned(text.replace(secret, REDACTED)) } else { text }
         })
     }
@@ -71,6 +142,12 @@ impl Secrets {
     pub fn found_in(&self, text: &str) -> bool {
         matches!(self.redact(text), Cow::Owned(_))
     }
+}
+
+fn password_in(address: &str) -> Option<&str> {
+    let after_scheme = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let (login, _host) = after_scheme.rsplit_once('@')?;
+    Some(login.split_once(':')?.1)
 }
 
 #[cfg(test)]

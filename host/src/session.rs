@@ -1,5 +1,7 @@
 //! One run's settings and plugins, gathered from wherever they may be trusted to come from.
 
+mod grants;
+
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -129,7 +131,8 @@ impl Session {
         }
         let repository =
             bytes.map(|bytes| Layer::parse(&name, &bytes, folder, Trust::Checkout, &setup.env)).transpose()?;
-        let config = setup.config(repository.as_ref())?;
+        let mut config = setup.config(repository.as_ref())?;
+        grants::admit(&mut config, repository.as_ref(), &setup)?;
 
         let read_plugin = |path: &Path| {
             let bytes = match default_branch.filter(|_| path.is_relative()) {

@@ -2,6 +2,8 @@
 
 mod config;
 mod errors;
+mod folders;
+mod granted_tokens;
 mod locating;
 mod output;
 mod tokens;

@@ -1,5 +1,8 @@
-//! What a gate can reach in each mode. They need user namespaces and Linux 6.7 or later, bash and perl.
+//! What a gate can reach in each mode. They need user namespaces and Linux 6.7 or later, bash, curl and perl.
 
+mod advice;
+mod conda;
+mod forks;
 mod grants;
 mod leftovers;
 mod reach;
@@ -17,6 +20,16 @@ enum Mode {
     Off,
 }
 
+impl Mode {
+    fn choose(self, machine: &mut Machine) {
+        match self {
+            Self::PrivateRoot => {}
+            Self::Landlock => machine.set("PRMEND_FORCE_LANDLOCK", "1"),
+            Self::Off => machine.set("PRMEND_VERIFY_CONFINE", "false"),
+        }
+    }
+}
+
 /// A repository with one gate, on a machine that runs it in one mode.
 struct Trial {
     machine: Machine,
@@ -27,11 +40,7 @@ struct Trial {
 impl Trial {
     fn new(mode: Mode) -> Self {
         let mut machine = Machine::new();
-        match mode {
-            Mode::PrivateRoot => {}
-            Mode::Landlock => machine.set("PRMEND_FORCE_LANDLOCK", "1"),
-            Mode::Off => machine.set("PRMEND_VERIFY_CONFINE", "false"),
-        }
+        mode.choose(&mut machine);
         let repo = Repo::at(machine.path("shop"));
         repo.write("prmend.toml", gate("bash gate.sh"));
         repo.git(&["init", "--quiet"]);

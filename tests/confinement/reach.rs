@@ -99,6 +99,8 @@ fn a_private_root_has_its_own_loopback_sockets_and_devices() {
 fn a_private_root_keeps_the_modes_of_files_that_it_shows() {
     let trial = Trial::new(PrivateRoot);
     let tool = trial.machine.path("bin/gh");
-    assert_mentions(&trial.output_of(&format!("chmod 777 {}", tool.display())), &["read-only", "verify.confine"]);
+    let output = trial.output_of(&format!("chmod 777 {}", tool.display()));
+    assert_mentions(&output, &["read-only", "it can write in the checkout"]);
+    assert!(!output.contains("verify.confine"), "{output}");
     assert_eq!(fs::metadata(tool).unwrap().permissions().mode() & 0o777, 0o755);
 }

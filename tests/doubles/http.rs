@@ -119,7 +119,8 @@ fn read(site: &str, incoming: &mut tiny_http::Request) -> Option<Request> {
     let headers = incoming.headers().iter();
     Some(Request {
         method: incoming.method().to_string(),
-        url: format!("{site}{}", incoming.url()).parse().ok()?,
+        // A proxy is asked for a whole URL.
+        url: incoming.url().parse().or_else(|_| format!("{site}{}", incoming.url()).parse()).ok()?,
         headers: headers.map(|header| (header.field.to_string().to_lowercase(), header.value.to_string())).collect(),
         body,
     })

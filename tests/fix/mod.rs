@@ -7,4 +7,5 @@ mod hostile_text;
 mod moved_lines;
 mod offline;
 mod refusing;
+mod variables;
 mod verifying;

@@ -61,12 +61,16 @@ fn a_missing_key_is_named_once_it_is_needed() {
 fn copilot_gets_the_prompt_and_its_own_token_alone() {
     let project = Project::basket();
     raise(&project, 2);
-    let checks = format!(r#"grep -q 'Line 2' && [ "$COPILOT_GITHUB_TOKEN|$GH_TOKEN|$*" = '{KEY}||-s --no-ask-user' ]"#);
+    let args =
+        "-s --no-ask-user --available-tools=none --disable-builtin-mcps --no-custom-instructions --no-auto-update";
+    let checks = format!(r#"grep -q 'Line 2' && [ "$COPILOT_GITHUB_TOKEN|$GH_TOKEN|$*" = '{KEY}||{args}' ]"#);
     project.machine.write_script("bin/copilot", &format!("{checks} && echo '{}'", fixes(&[(FILE, "= 2", "= 20")])));
     let with_copilot = || project.on_pull("fix").env("PRMEND_LLM_PROVIDER", "copilot");
     assert_mentions(&with_copilot().run().exits(2).stderr, &["COPILOT_GITHUB_TOKEN is not set"]);
     let refused = with_copilot().env("PRMEND_LLM_API_KEY_ENV", "GH_TOKEN").run().exits(2);
     assert_mentions(&refused.stderr, &["never given GH_TOKEN"]);
+    let refused = with_copilot().env("COPILOT_GITHUB_TOKEN", crate::support::TOKEN).run().exits(2);
+    assert_mentions(&refused.stderr, &["never given COPILOT_GITHUB_TOKEN"]);
     let run = with_copilot().env("COPILOT_GITHUB_TOKEN", KEY).run().exits(0);
     project.assert_pushed(&run, &[(FILE, mended(&[2]))]);
     assert_ne!(run.json()["usage"]["total_tokens"], Value::from(0));

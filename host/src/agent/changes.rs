@@ -10,9 +10,14 @@ use crate::{Result, text};
 const MAX_FILES: usize = 200;
 
 /// The inner error names a change that no edit can express. The rest may depend on it, so all is refused.
-pub fn edits(checkout: &Checkout, head: &Head) -> Result<Result<Vec<Edit>, String>> {
-    checkout.unstage(head.tree)?;
-    let paths = [checkout.altered()?, checkout.added()?].concat();
+/// What the agent wrote under the names of its own files is no part of its work.
+pub fn edits(
+    checkout: &Checkout,
+    head: &Head,
+    is_own_file: &dyn Fn(&str) -> bool,
+) -> Result<Result<Vec<Edit>, String>> {
+    let mut paths = [checkout.altered()?, checkout.added()?].concat();
+    paths.retain(|path| !path.split('/').any(is_own_file));
     let edits = match checkout.reshaped()?.first() {
         Some(change) => Err(format!("it deleted a file or changed its mode ({})", text::one_line(change, 200))),
         None if paths.len() > MAX_FILES => {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
-use presets::Invocation;
+pub use presets::Invocation;
 
 use crate::audit::Actor;
 use crate::config::AgentConfig;
@@ -16,7 +16,7 @@ use crate::event::Events;
 use crate::git::{Checkout, Head};
 use crate::plugin::wit::agent::Work;
 use crate::plugin::{Agent, Workspace};
-use crate::process::{self, Command, End, Grants, Output, Runner};
+use crate::process::{self, Command, End, Grants, Network, Output, Runner};
 use crate::secrets::Secrets;
 use crate::session::Session;
 use crate::verify::Scope;
@@ -58,7 +58,6 @@ impl CodingAgent {
                 .warn("the coding agent does not run here, as it would see files that the policy keeps from models");
             return Ok(None);
         }
-        invocation.keep_login_secret(&setup.env, &setup.secrets);
         Ok(Some(Arc::new(Self {
             invocation,
             head: Arc::clone(head),
@@ -75,13 +74,17 @@ impl CodingAgent {
         let folder =
             tempfile::tempdir_in(process::private_temp_dir()?).could_not("make a folder for the coding agent")?;
         let checkout = Checkout::open(folder.path(), &self.head, || ())?;
-        checkout.reset(self.head.tree, &self.invocation.litter)?;
+        // Whoever can push to the branch could otherwise point the agent, and its key, anywhere.
+        let is_own_file = |name: &str| self.invocation.is_own_file(name);
+        let tree = self.head.store.tree_without(self.head.tree, &is_own_file)?;
+        checkout.reset(tree, &[])?;
         let command = Command { actor: Some(asker.clone()), ..self.command(&checkout, self.secrets.scrub(prompt))? };
         self.events.stage(format!("Running the coding agent, {}", command.program));
         let output = self.runner.run(&command)?;
         let said = text::tail(&self.secrets.scrub(output.text().trim()), OUTPUT_KEPT).to_owned();
         check_end(&output, &said)?;
-        Ok(changes::edits(&checkout, &self.head)?.map(|edits| Work { edits, output: said }))
+        checkout.unstage(tree)?;
+        Ok(changes::edits(&checkout, &self.head, &is_own_file)?.map(|edits| Work { edits, output: said }))
     }
 
     fn command(&self, checkout: &Checkout, prompt: String) -> Result<Command> {
@@ -97,7 +100,7 @@ impl CodingAgent {
         let read = read.iter().chain(&checkout.git_folders).cloned().chain(own_file).collect();
         Ok(Command {
             stdin: takes_stdin.then(|| prompt.clone().into()),
-            grants: Grants { network: true, env: env.clone(), read, ..Grants::default() },
+            grants: Grants { network: Network::Host, env: env.clone(), read, ..Grants::default() },
             ..Command::new(program, filled, &checkout.tree, &checkout.home, *timeout)
         })
     }

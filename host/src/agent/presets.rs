@@ -1,6 +1,6 @@
 //! How each known agent is started, and what it needs to log in.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::Duration;
 
@@ -8,8 +8,8 @@ use regex::Regex;
 
 use crate::config::{AgentConfig, AgentPreset};
 use crate::environment::Environment;
-use crate::files;
 use crate::secrets::Secrets;
+use crate::{files, process};
 
 const MAX_LOGIN_BYTES: u64 = 1 << 20;
 
@@ -18,7 +18,6 @@ struct Preset {
     command: &'static str,
     env: &'static [&'static str],
     read: &'static [&'static str],
-    litter: &'static [&'static str],
 }
 
 fn preset(name: AgentPreset) -> Preset {
@@ -28,20 +27,18 @@ fn preset(name: AgentPreset) -> Preset {
             command: "claude -p --permission-mode acceptEdits --tools Read,Edit,Write,Glob,Grep --setting-sources user --strict-mcp-config",
             env: &["ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"],
             read: &["~/.claude/.credentials.json", "~/.local/share/claude"],
-            litter: &[],
         },
         AgentPreset::Codex => Preset {
             command: "codex exec --sandbox workspace-write --skip-git-repo-check -",
             env: &["CODEX_API_KEY", "OPENAI_API_KEY"],
             read: &["~/.codex/auth.json"],
-            litter: &[],
         },
         AgentPreset::Aider => Preset {
             command: "aider --yes-always --no-auto-commits --no-dirty-commits --no-gitignore --no-auto-lint --no-check-update \
-                      --no-suggest-shell-commands --no-detect-urls --no-pretty --message-file {prompt_file}",
+                      --no-auto-test --no-analytics --no-suggest-shell-commands --no-detect-urls --no-pretty \
+                      --message-file {prompt_file}",
             env: &["ANTHROPIC_API_KEY", "DEEPSEEK_API_KEY", "GEMINI_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"],
             read: &["~/.aider.conf.yml"],
-            litter: &[".aider*"],
         },
     }
 }
@@ -52,8 +49,8 @@ pub struct Invocation {
     pub args: Vec<String>,
     pub env: Vec<String>,
     pub read: Vec<PathBuf>,
-    /// Globs for what the agent writes in the checkout for its own use.
-    pub litter: Vec<String>,
+    /// The known agents that the command starts.
+    agents: Vec<AgentPreset>,
     pub timeout: Duration,
 }
 
@@ -68,24 +65,43 @@ impl Invocation {
             args: args.to_vec(),
             env: [owned(preset.env), config.env.clone()].concat(),
             read: preset.read.iter().map(PathBuf::from).chain(config.read.clone()).collect(),
-            litter: owned(preset.litter),
+            agents: agents_named_in(&config.command).chain(config.preset).collect(),
             timeout: config.timeout,
         })
     }
 
-    /// Has its variables, and the tokens in its login files, hidden from output and refused in a diff.
+    /// Whether the agent takes settings from a file or folder of this name in the checkout, or keeps its notes there.
+    pub fn is_own_file(&self, name: &str) -> bool {
+        // Some file systems ignore letter case.
+        let name = name.to_lowercase();
+        self.agents.iter().any(|agent| match agent {
+            // `.aiderignore` only keeps files from the model.
+            AgentPreset::Aider => name == ".env" || name.starts_with(".aider") && name != ".aiderignore",
+            AgentPreset::Codex => name == ".codex",
+            // Its flags turn the repository's settings off.
+            AgentPreset::Claude => false,
+        })
+    }
+
+    /// Has the secrets among its variables, and the tokens in its login files, hidden from output and refused in a diff.
     pub fn keep_login_secret(&self, env: &Environment, secrets: &Secrets) {
-        self.env.iter().filter_map(|name| env.get(name)).for_each(|value| drop(secrets.keep(value)));
-        let home = Path::new(env.get("HOME").or(env.get("USERPROFILE")).unwrap_or_default());
-        let paths = self
-            .read
-            .iter()
-            .map(|path| home.join(path.strip_prefix("~").unwrap_or(path)))
-            .filter(|path| path.is_file());
+        process::keep_granted_secrets(&self.env, env, secrets);
+        let paths =
+            self.read.iter().filter_map(|grant| process::granted_path(grant, env)).filter(|path| path.is_file());
         for bytes in paths.filter_map(|path| files::read_file(&path, MAX_LOGIN_BYTES).ok()) {
             tokens_in(&String::from_utf8_lossy(&bytes)).for_each(|token| drop(secrets.keep(token)));
         }
     }
+}
+
+/// A command of the user's own may start one through a wrapper, as `uvx aider` or `sh -c "codex exec"` do.
+fn agents_named_in(words: &[String]) -> impl Iterator<Item = AgentPreset> {
+    let names = words.iter().flat_map(|word| word.split(|letter: char| !letter.is_ascii_alphanumeric()));
+    names.filter_map(|name| match name {
+        "aider" => Some(AgentPreset::Aider),
+        "codex" => Some(AgentPreset::Codex),
+        _ => None,
+    })
 }
 
 /// Login files are JSON, YAML, TOML or `name=value` lines.

@@ -1,12 +1,14 @@
 //! The settings for a round: what is tried, how it is verified, and what is left to a person.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::values::{duration, spelt};
+use super::Layer;
+use super::values::{duration, spelt, variables};
 use crate::model::{Category, Severity, named};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -76,7 +78,13 @@ pub struct VerifyConfig {
     pub confine: bool,
     /// Give gates the network.
     pub network: bool,
-    /// Variables that gates get. Their values are treated as secrets.
+    /// Plain variables for fetch steps and gates, such as `{ NODE_ENV = "test" }`. They are not secrets.
+    #[serde(deserialize_with = "variables")]
+    pub set: BTreeMap<String, String>,
+    /// The names in `set` that come from the user and might be secrets after all. The session works them out.
+    #[serde(skip)]
+    pub kept_from_forks: BTreeSet<String>,
+    /// Your variables that gates get. Any that might be a secret is treated as one.
     pub env: Vec<String>,
     /// Paths that gates may read.
     pub read: Vec<PathBuf>,
@@ -99,12 +107,22 @@ impl Default for VerifyConfig {
             timeout: Duration::from_mins(20),
             confine: true,
             network: false,
+            set: BTreeMap::new(),
+            kept_from_forks: BTreeSet::new(),
             env: Vec::new(),
             read: Vec::new(),
             ports: Vec::new(),
             fetch_env: Vec::new(),
             fetch_read: Vec::new(),
         }
+    }
+}
+
+impl Layer {
+    /// Whether this layer's `verify.set` gives the variable this value.
+    pub fn sets_variable(&self, name: &str, value: &str) -> bool {
+        let given = || self.table.get("verify")?.get("set")?.get(name)?.as_str();
+        given() == Some(value)
     }
 }
 

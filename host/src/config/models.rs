@@ -80,7 +80,7 @@ pub struct AgentConfig {
     pub preset: Option<AgentPreset>,
     /// Any other, as a list of words.
     pub command: Vec<String>,
-    /// Variables that it gets.
+    /// Your variables that it gets. Any that might be a secret is treated as one.
     pub env: Vec<String>,
     /// Paths that it may read, such as its login.
     pub read: Vec<PathBuf>,

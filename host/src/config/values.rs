@@ -1,5 +1,6 @@
 //! Values that are not written the way serde would write them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serializer};
@@ -19,6 +20,24 @@ pub fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, 
     parsed
         .filter(|duration| *duration <= Duration::from_hours(24 * 365))
         .ok_or_else(|| serde::de::Error::custom(format!("{value} is no duration such as \"90s\", \"15m\" or \"2h\"")))
+}
+
+/// Variables that a command can be given as they are.
+pub fn variables<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, String>, D::Error> {
+    let variables = BTreeMap::<String, String>::deserialize(deserializer)?;
+    for (name, value) in &variables {
+        let problem = if name.is_empty() || name.contains(['=', '\0', ' ']) {
+            "is not the name of a variable"
+        } else if value.contains('\0') {
+            "holds a NUL character"
+        } else if crate::process::is_reserved_variable(name) {
+            "may not be set, as it decides which programs run or where a command's files are"
+        } else {
+            continue;
+        };
+        return Err(serde::de::Error::custom(format!("{name:?} {problem}")));
+    }
+    Ok(variables)
 }
 
 pub fn spelt<S: Serializer>(duration: &Duration, serializer: S) -> Result<S::Ok, S::Error> {

@@ -155,8 +155,8 @@ pub fn checked_token<'a>(token: &'a str, source: &str) -> Result<&'a str> {
 /// The `Authorization` value for a user and a token. The token and its encoding are hidden from now on.
 pub fn basic(user: &str, token: &str, secrets: &crate::secrets::Secrets) -> SecretString {
     let encoded = BASE64_STANDARD.encode(format!("{user}:{token}"));
-    secrets.keep(token);
-    secrets.keep(&encoded);
+    secrets.keep_forge_token(token);
+    secrets.keep_forge_token(&encoded);
     format!("Basic {encoded}").into()
 }
 

@@ -6,6 +6,7 @@ mod checkout;
 mod clone;
 mod head;
 mod merge;
+mod omit;
 mod program;
 mod store;
 mod transport;

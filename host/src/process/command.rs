@@ -51,13 +51,38 @@ impl Command {
 /// What a command may reach beyond its checkout, its HOME and the toolchains.
 #[derive(Debug, Clone, Default)]
 pub struct Grants {
-    pub network: bool,
-    /// Variables passed through from ours. Their values become secrets.
+    pub network: Network,
+    /// Variables passed through from ours. Those that might be secrets are treated as such.
     pub env: Vec<String>,
     /// Absolute, or under `~/`: the user's real home. Those also appear at the same place in the private HOME.
     pub read: Vec<PathBuf>,
     /// TCP ports on the host's loopback.
     pub ports: Vec<u16>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Network {
+    #[default]
+    None,
+    /// Other machines only, through a proxy of ours. The command gets none of the user's proxy variables.
+    Downloads,
+    /// All that the user can reach, loopback included.
+    Host,
+}
+
+/// The kinds of connection that confinement may have refused a command. `false` means that it surely refused none.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refused {
+    /// To another machine, or to a resolver.
+    pub remote: bool,
+    /// To a port on loopback.
+    pub local: bool,
+}
+
+impl Refused {
+    pub(super) const NOTHING: Self = Self { remote: false, local: false };
+    #[cfg(any(target_os = "linux", test))]
+    pub(super) const UNKNOWN: Self = Self { remote: true, local: true };
 }
 
 /// Both streams are redacted, and lose their middle if they are very long.
@@ -66,6 +91,7 @@ pub struct Output {
     pub end: End,
     pub stdout: String,
     pub stderr: String,
+    pub refused: Refused,
 }
 
 impl Output {

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Confinement;
+use super::toolchains::OFFLINE;
+use super::{Confinement, Refused};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Denial {
@@ -14,12 +15,17 @@ pub enum Denial {
     Read,
     Write,
     Variable,
+    /// A server, shared memory or a terminal of its own, which only a private root has.
+    PrivateRoot,
 }
 
 /// What the command went without.
 pub struct Withheld<'a> {
     pub confinement: Confinement,
     pub network: bool,
+    pub refused: Refused,
+    /// No grant changes such a variable.
+    pub set_by_step: &'a dyn Fn(&str) -> bool,
     pub variable: &'a dyn Fn(&str) -> bool,
     pub path: &'a dyn Fn(&Path) -> bool,
 }
@@ -31,16 +37,15 @@ macro_rules! patterns {
 }
 
 patterns! {
-    OFFLINE = r"(?i)--offline|offline mode|ENOTCACHED|GOPROXY=off|network (connectivity is|was) disabled";
-    NO_ROUTE = r"(?i)resolve host|name resolution|network is unreachable|ENETUNREACH|EAI_AGAIN|ENOTFOUND|dial udp";
+    NO_ROUTE = r"(?i:resolve host|name resolution|network is unreachable|dial udp)|\b(ENETUNREACH|EAI_AGAIN|ENOTFOUND)\b|UnknownHostException";
     REFUSED = r"(?i)connection ?refused|ECONNREFUSED|(couldn't|could not|failed to) connect to";
-    FORBIDDEN = r"(?i)permission ?denied|not permitted|EACCES|EPERM";
+    FORBIDDEN = r"(?i)permission ?denied|not permitted|\b(EACCES|EPERM)\b";
     LISTENING = r"(?i)\b(listen|bind|server_bind|create_server)\b";
     CONNECTING = r"(?i)\b(socket|connect|connection|dial)\b";
-    READ_ONLY = r"(?i)read-only file ?system|EROFS";
+    READ_ONLY = r"(?i)read-only file ?system|\bEROFS\b";
     WRITING = r"(?i)\b(create|creating|write|writing|mkdir|touch|remove|rename)\b";
     SHARED_DEVICE = r"/dev/shm|/dev/ptmx|SemLock|out of pty devices";
-    ABSENT = r"(?i)no such file|ENOENT|not found|cannot (open|find)|can't open|does not exist|nonexistent";
+    ABSENT = r"(?i)no such file|\bENOENT\b|not found|cannot (open|find)|can't open|does not exist|nonexistent";
     UNSET = r"(?i)\b(not set|unset|unbound|missing|undefined|not defined|required|must be|KeyError|NotPresent|not found)\b";
     NAME = r"\b[A-Z][A-Z0-9_]{3,}\b";
     PATH = r#"(?:^|[\s'"`‘(=])(/[^\s'"`’:,)]+)"#;
@@ -55,13 +60,18 @@ pub fn likely(output: &str, withheld: &Withheld) -> Option<Denial> {
     if lines(&UNSET).any(|line| NAME.find_iter(line).any(|name| (withheld.variable)(name.as_str()))) {
         return Some(Denial::Variable);
     }
-    if withheld.network && (OFFLINE.is_match(output) || is_confined && NO_ROUTE.is_match(output)) {
+    // A test can print any words, so the kernel must have refused something too.
+    let had_no_route = is_confined && withheld.refused.remote && NO_ROUTE.is_match(output);
+    if withheld.network && (had_no_route || was_stopped_by_offline_switch(output, withheld)) {
         return Some(Denial::Network);
     }
     if !is_confined {
         return None;
     }
-    if READ_ONLY.is_match(output) || is_landlock && SHARED_DEVICE.is_match(output) {
+    if is_landlock && SHARED_DEVICE.is_match(output) {
+        return Some(Denial::PrivateRoot);
+    }
+    if READ_ONLY.is_match(output) {
         return Some(Denial::Write);
     }
     if is_landlock && lines(&FORBIDDEN).any(|line| WRITING.is_match(line) && PATH.is_match(line)) {
@@ -70,13 +80,21 @@ pub fn likely(output: &str, withheld: &Withheld) -> Option<Denial> {
     if lines(&FORBIDDEN).chain(lines(&ABSENT)).any(|line| names_path(&line)) {
         return Some(Denial::Read);
     }
+    if !withheld.network || !withheld.refused.local {
+        return None;
+    }
     // Tracebacks put the call and its error on different lines.
     let is_forbidden = is_landlock && FORBIDDEN.is_match(output);
-    if withheld.network && is_forbidden && LISTENING.is_match(output) {
-        return Some(Denial::Network);
+    if is_forbidden && LISTENING.is_match(output) {
+        return Some(Denial::PrivateRoot);
     }
-    (withheld.network && (REFUSED.is_match(output) || is_forbidden && CONNECTING.is_match(output)))
-        .then_some(Denial::Port)
+    (REFUSED.is_match(output) || is_forbidden && CONNECTING.is_match(output)).then_some(Denial::Port)
+}
+
+/// Such a tool tries no connection, so its own error is all that shows it.
+fn was_stopped_by_offline_switch(output: &str, withheld: &Withheld) -> bool {
+    let ours = OFFLINE.iter().filter(|switch| !(withheld.set_by_step)(switch.variable));
+    ours.flat_map(|switch| switch.errors).any(|error| output.contains(error))
 }
 
 #[cfg(test)]
@@ -84,36 +102,60 @@ mod tests {
     use super::Confinement::{Landlock, Off, PrivateRoot};
     use super::*;
 
-    fn guess(confinement: Confinement, network: bool, output: &str) -> Option<Denial> {
-        let variable = &|name: &str| name == "DATABASE_URL";
-        likely(output, &Withheld { confinement, network, variable, path: &|path| path.starts_with("/data") })
+    fn withheld(confinement: Confinement) -> Withheld<'static> {
+        Withheld {
+            confinement,
+            network: true,
+            refused: Refused::UNKNOWN,
+            set_by_step: &|name| name == "CARGO_NET_OFFLINE",
+            variable: &|name| name == "DATABASE_URL",
+            path: &|path| path.starts_with("/data"),
+        }
     }
 
     #[test]
     fn names_what_was_withheld() {
         for (mode, output, denial) in [
             (Off, "KeyError: 'DATABASE_URL'", Denial::Variable),
-            (Off, "npm error code ENOTCACHED", Denial::Network),
+            (Off, "go: module lookup disabled by GOPROXY=off", Denial::Network),
             (PrivateRoot, "curl: (6) Could not resolve host: registry.invalid", Denial::Network),
+            (PrivateRoot, "Error: getaddrinfo ENOTFOUND registry.invalid", Denial::Network),
             (PrivateRoot, "Error: connect ECONNREFUSED 127.0.0.1:5432", Denial::Port),
             (PrivateRoot, "cat: /data/a.csv: No such file or directory", Denial::Read),
             (PrivateRoot, "touch: cannot touch '/usr/x': Read-only file system", Denial::Write),
             (Landlock, "PermissionError: [Errno 13] Permission denied: '/data/a.csv'", Denial::Read),
             (Landlock, "sh: 1: cannot create /data/out: Permission denied", Denial::Write),
-            (Landlock, "OSError: out of pty devices", Denial::Write),
-            (Landlock, "Error: listen EPERM: operation not permitted 127.0.0.1", Denial::Network),
+            (Landlock, "OSError: out of pty devices", Denial::PrivateRoot),
+            (Landlock, "Error: listen EPERM: operation not permitted 127.0.0.1", Denial::PrivateRoot),
             (Landlock, "  sock.connect(address)\nPermissionError: [Errno 13] Permission denied", Denial::Port),
         ] {
-            assert_eq!(guess(mode, true, output), Some(denial), "{output}");
+            assert_eq!(likely(output, &withheld(mode)), Some(denial), "{output}");
         }
     }
 
     #[test]
     fn leaves_ordinary_failures_alone() {
-        for output in ["assertion failed: 1 == 2", "KeyError: 'OTHER'", "cat: /typo: No such file or directory"] {
-            assert_eq!((guess(PrivateRoot, true, output), guess(Landlock, true, output)), (None, None), "{output}");
+        for output in [
+            "assertion failed: 1 == 2",
+            "KeyError: 'OTHER'",
+            "cat: /typo: No such file or directory",
+            "ModuleNotFoundError: No module named 'shop'",
+            "FileNotFoundError: [Errno 2] No such file or directory: 'a.toml'",
+            "$ yarn --offline unit\nerror Command failed with exit code 1.",
+            "FAILED test_offline_mode - expected offline mode",
+            "error: attempting to make an HTTP request, but --offline was specified",
+        ] {
+            for mode in [PrivateRoot, Landlock, Off] {
+                assert_eq!(likely(output, &withheld(mode)), None, "{output}");
+            }
         }
-        assert_eq!(guess(PrivateRoot, false, "Connection refused"), None);
-        assert_eq!(guess(Off, true, "Connection refused; Read-only file system"), None);
+        assert_eq!(likely("Connection refused", &Withheld { network: false, ..withheld(PrivateRoot) }), None);
+        assert_eq!(likely("Connection refused; Read-only file system", &withheld(Off)), None);
+    }
+
+    #[test]
+    fn words_alone_do_not_show_a_refused_connection() {
+        let untouched = Withheld { refused: Refused::NOTHING, ..withheld(PrivateRoot) };
+        assert_eq!(likely("expected 'Network is unreachable', got 'Connection refused'", &untouched), None);
     }
 }

@@ -9,6 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use cap_primitives::fs::{self as within, DirOptions, OpenOptions};
 
 use super::os;
+use super::variables::Ours;
+use crate::environment::Environment;
 use crate::error::Context;
 use crate::{Error, Result};
 
@@ -39,6 +41,12 @@ impl Readable {
             Err(_) => Err(refuse("the path is relative").hint("Start it with / or ~/")),
         }
     }
+}
+
+/// Where a `read` grant points, with its links followed. `None` if nothing is there.
+pub fn granted_path(grant: &Path, env: &Environment) -> Option<PathBuf> {
+    let ours = Ours(env.clone());
+    Readable::of_grant(grant, ours.home()).ok()?.path.canonicalize().ok()
 }
 
 /// A HOME that is ready for one command. Its links go when this does, so the next command finds none.

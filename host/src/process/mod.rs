@@ -24,11 +24,13 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-pub use command::{Command, End, Grants, Output};
+pub use command::{Command, End, Grants, Network, Output, Refused};
 pub use denial::Denial;
-pub use os::private_temp_dir;
+pub use home::granted_path;
+pub use os::{close_to_others, create_private_dir, private_temp_dir};
 pub use runner::{Runner, not_found};
 pub use sandbox::become_helper_if_asked;
+pub use variables::{is_reserved_variable, keep_granted_secrets};
 pub use watch::kill_children;
 
 use crate::Result;

@@ -6,8 +6,8 @@ use super::command::Launch;
 use super::denial::{self, Withheld};
 use super::home::{Home, Readable};
 use super::sandbox::Sandbox;
-use super::variables::{Ours, Variables};
-use super::{Command, Confinement, Denial, Output, os, unconfined, watch};
+use super::variables::{Ours, Variables, keep_granted_secrets};
+use super::{Command, Confinement, Denial, Network, Output, os, unconfined, watch};
 use crate::audit::{self, Effect};
 use crate::environment::Environment;
 use crate::error::Context;
@@ -25,10 +25,12 @@ pub struct Runner {
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only the sandbox reads it"))]
 pub(super) struct Reach<'a> {
     pub read: Vec<PathBuf>,
+    /// Files that stay hidden even in a folder that is readable.
+    pub hidden: Vec<PathBuf>,
     pub write: [&'a Path; 2],
     /// An empty folder that lasts as long as the command.
     pub temp: &'a Path,
-    pub network: bool,
+    pub network: Network,
     pub ports: &'a [u16],
 }
 
@@ -40,7 +42,10 @@ impl Runner {
 
     /// Runs a command to its end. An error means that it never ran, or that [`super::kill_children`] stopped it.
     pub fn run(&self, command: &Command) -> Result<Output> {
-        self.ours.keep_secrets(command, &self.secrets);
+        if self.confinement == Confinement::Off && command.grants.network == Network::Downloads {
+            return Err(Error::outside("an unconfined command cannot be kept from this machine's services"));
+        }
+        keep_granted_secrets(&command.grants.env, &self.ours.0, &self.secrets);
         let (Command { program, args, grants, .. }, confinement) = (command, format!("{:?}", self.confinement));
         // An argument of several lines is a prompt or a script, of which the log keeps only a digest.
         let brief = |arg: &String| {
@@ -50,7 +55,7 @@ impl Runner {
             program,
             args: args.iter().map(brief).collect(),
             confinement: &confinement,
-            network: grants.network,
+            network: grants.network != Network::None,
         })?;
         let granted = self.granted(command)?;
         let home = Home::prepare(&command.home, &granted)?;
@@ -65,6 +70,7 @@ impl Runner {
             Launch { program, args: command.args.clone(), dir, env, stdin: command.stdin.clone().unwrap_or_default() };
         let reach = Reach {
             read: self.readable(command, granted),
+            hidden: self.secrets.forge_files(),
             write: [&checkout, &home.path],
             temp: temp.path(),
             network: command.grants.network,
@@ -87,16 +93,21 @@ impl Runner {
         let given = self.ours.variables_for(command, &command.home, Path::new(""));
         let mut reachable = self.readable(command, self.granted(command).ok()?);
         reachable.extend([command.checkout.clone(), command.home.clone()]);
+        // No grant opens these, so there is nothing to advise.
+        reachable.extend(self.secrets.forge_files());
         let is_withheld = |path: &Path| {
             // A tool that looks under HOME means the user's file.
             let in_real_home = path.strip_prefix(&command.home).ok().zip(self.ours.home());
             let path = in_real_home.map_or_else(|| path.into(), |(rest, real)| real.join(rest));
             path.exists() && !reachable.iter().any(|folder| path.starts_with(folder)) && !self.sandbox.shows(&path)
         };
+        let may_be_granted = |value: &str| !self.secrets.has_forge_token(value);
         let withheld = Withheld {
             confinement: self.confinement,
-            network: !command.grants.network,
-            variable: &|name| self.ours.0.get(name).is_some() && !given.contains_key(name),
+            network: command.grants.network == Network::None,
+            refused: output.refused,
+            set_by_step: &|name| command.env.iter().any(|(set, _)| set == name),
+            variable: &|name| self.ours.0.get(name).is_some_and(may_be_granted) && !given.contains_key(name),
             path: &is_withheld,
         };
         denial::likely(&output.text(), &withheld)

@@ -2,10 +2,10 @@
 
 use std::process::{Child, Stdio};
 
-use super::End;
 use super::command::Launch;
 use super::os::Group;
 use super::watch::Tree;
+use super::{End, Refused};
 use crate::Result;
 use crate::error::Context;
 
@@ -25,10 +25,10 @@ impl Tree for Unconfined {
         &mut self.child
     }
 
-    fn fell(self: Box<Self>) -> Result<End> {
+    fn fell(self: Box<Self>) -> Result<(End, Refused)> {
         let Self { mut child, group } = *self;
         group.kill(&mut child);
         let status = child.kill().and_then(|()| child.wait()).could_not("stop a command")?;
-        Ok(End::of(status.code(), super::os::signal_of(status)))
+        Ok((End::of(status.code(), super::os::signal_of(status)), Refused::NOTHING))
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::toolchains::{ALWAYS, CERTIFICATES, OFFLINE, PASSED, PROXIES, TOOL_HOMES, ToolHome};
-use super::{Command, os};
+use super::toolchains::{ALWAYS, CERTIFICATES, NO_PROXY, OFFLINE, PASSED, PROXY_URLS, TOOL_HOMES, ToolHome};
+use super::{Command, Network, os};
 use crate::environment::Environment;
 use crate::secrets::Secrets;
 
@@ -40,14 +40,19 @@ impl Ours {
     }
 
     /// The files and folders that the variables we pass point to.
-    pub fn named_paths(&self, network: bool) -> impl Iterator<Item = PathBuf> {
-        let certificates = CERTIFICATES.iter().filter(move |_| network).flat_map(|name| self.paths_in(name));
+    pub fn named_paths(&self, network: Network) -> impl Iterator<Item = PathBuf> {
+        let certificates =
+            CERTIFICATES.iter().filter(move |_| network != Network::None).flat_map(|name| self.paths_in(name));
         self.tool_homes().map(|(tool, path)| path.join(tool.readable)).chain(certificates)
     }
 
     pub fn variables_for(&self, command: &Command, home: &Path, temp: &Path) -> Variables {
-        let (online, offline): (&[_], &[_]) =
-            if command.grants.network { (&[CERTIFICATES, PROXIES], &[]) } else { (&[], OFFLINE) };
+        let (online, offline): (&[_], &[_]) = match command.grants.network {
+            Network::None => (&[], OFFLINE),
+            Network::Downloads => (&[CERTIFICATES], &[]),
+            Network::Host => (&[CERTIFICATES, PROXY_URLS, NO_PROXY], &[]),
+        };
+        let offline = offline.iter().map(|switch| (switch.variable, switch.value));
         let passed = [PASSED, os::SYSTEM_VARIABLES].into_iter().chain(online.iter().copied()).flatten().copied();
         let passed = passed.chain(command.grants.env.iter().map(String::as_str));
 
@@ -58,22 +63,31 @@ impl Ours {
         paths.extend(self.tool_homes().map(|(tool, path)| (tool.variable, path)));
 
         let own = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
-        let mut variables: Variables = ALWAYS.iter().chain(offline).copied().map(own).collect();
+        let mut variables: Variables = ALWAYS.iter().copied().chain(offline).map(own).collect();
         variables.extend(paths.iter().map(|(name, path)| own((name, &path.to_string_lossy()))));
         variables.extend(passed.filter_map(|name| Some(own((name, self.get(name)?)))));
         variables.extend(command.env.iter().cloned());
         variables
     }
+}
 
-    /// Registers what this command is trusted with, to be hidden from its output and refused in a diff.
-    pub fn keep_secrets(&self, command: &Command, secrets: &Secrets) {
-        let granted = command.grants.env.iter().filter_map(|name| self.get(name));
-        let proxies = PROXIES.iter().filter(|_| command.grants.network).filter_map(|name| self.get(name));
-        let passwords = proxies.filter_map(|proxy| Some(proxy.rsplit_once('@')?.0.rsplit_once(':')?.1));
-        for value in granted.chain(passwords) {
-            secrets.keep(value);
-        }
+/// Registers the secrets among these variables, and the proxies' passwords, to be hidden and refused in a diff.
+pub fn keep_granted_secrets(names: &[String], env: &Environment, secrets: &Secrets) {
+    let ours = Ours(env.clone());
+    for (name, value) in names.iter().filter_map(|name| Some((name, ours.get(name)?))) {
+        secrets.keep_if_secret(name, value);
     }
+    for proxy in PROXY_URLS.iter().filter_map(|name| ours.get(name)) {
+        secrets.keep_password_in(proxy);
+    }
+}
+
+/// Whether a variable decides which program runs or where a command's own folders are, so that only we may set it.
+pub fn is_reserved_variable(name: &str) -> bool {
+    let name = name.to_uppercase();
+    let folders = os::HOME_VARIABLES.iter().chain(os::TEMP_VARIABLES);
+    let mut names = folders.chain(&["PATH", "PATHEXT", "BASH_ENV", "GIT_DIR", "GIT_WORK_TREE"]);
+    names.any(|reserved| *reserved == name) || name.starts_with("LD_") || name.starts_with("DYLD_")
 }
 
 #[cfg(all(test, unix))]
@@ -86,7 +100,7 @@ mod tests {
         let variables = [
             ("PATH", "/usr/bin::.:tools:/bin"),
             ("GH_TOKEN", "made-up-token"),
-            ("DATABASE_URL", "made-up-database"),
+            ("DATABASE_URL", "made-up-database-7f3a9c"),
             ("SSL_CERT_FILE", "/certificates.pem"),
             ("https_proxy", "http://me:made-up-password@127.0.0.1:3128"),
         ];
@@ -110,24 +124,33 @@ mod tests {
         );
         assert_eq!(variables["GOPROXY"], "off");
         assert!(!variables.values().any(|value| value.contains("made-up") || value.contains("pem")));
-        assert_eq!(ours().named_paths(false).count(), 0);
+        assert_eq!(ours().named_paths(Network::None).count(), 0);
     }
 
     #[test]
     fn grants_pass_their_variables_and_make_them_secret() {
         let mut command = command();
-        command.grants.network = true;
+        command.grants.network = Network::Host;
         command.grants.env = vec!["DATABASE_URL".into(), "UNSET".into()];
         command.env = vec![("CI".into(), "given".into())];
         let variables = variables(&command);
-        assert_eq!([&variables["DATABASE_URL"], &variables["CI"]], ["made-up-database", "given"]);
+        assert_eq!([&variables["DATABASE_URL"], &variables["CI"]], ["made-up-database-7f3a9c", "given"]);
         assert!(["https_proxy", "SSL_CERT_FILE"].iter().all(|name| variables.contains_key(*name)));
         assert!(!["GOPROXY", "GH_TOKEN", "UNSET"].iter().any(|name| variables.contains_key(*name)));
-        assert_eq!(ours().named_paths(true).collect::<Vec<_>>(), [Path::new("/certificates.pem")]);
+        assert_eq!(ours().named_paths(Network::Host).collect::<Vec<_>>(), [Path::new("/certificates.pem")]);
 
         let secrets = Secrets::default();
-        ours().keep_secrets(&command, &secrets);
-        assert_eq!(secrets.redact("made-up-database made-up-password"), "[redacted] [redacted]");
+        keep_granted_secrets(&command.grants.env, &ours().0, &secrets);
+        assert_eq!(secrets.redact("made-up-database-7f3a9c made-up-password"), "[redacted] [redacted]");
+    }
+
+    #[test]
+    fn downloads_get_the_certificates_and_not_the_users_proxy() {
+        let mut command = command();
+        command.grants.network = Network::Downloads;
+        let variables = variables(&command);
+        assert_eq!(variables["SSL_CERT_FILE"], "/certificates.pem");
+        assert!(!variables.contains_key("https_proxy") && !variables.contains_key("GOPROXY"));
     }
 
     #[test]
@@ -137,6 +160,6 @@ mod tests {
         let ours = Ours([("HOME", real.path().to_str().unwrap())].into_iter().collect());
         let variables = ours.variables_for(&command(), "/private".as_ref(), "/temp".as_ref());
         assert_eq!(Path::new(&variables["RUSTUP_HOME"]), real.path().join(".rustup"));
-        assert_eq!(ours.named_paths(false).collect::<Vec<_>>(), [real.path().join(".rustup")]);
+        assert_eq!(ours.named_paths(Network::None).collect::<Vec<_>>(), [real.path().join(".rustup")]);
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
 use super::capture::Capture;
-use super::{End, Output};
+use super::{End, Output, Refused};
 use crate::secrets::Secrets;
 use crate::{Error, Result};
 
@@ -24,7 +24,7 @@ pub trait Tree {
     fn root(&mut self) -> &mut Child;
 
     /// Kills whatever still runs, and says how the command ended.
-    fn fell(self: Box<Self>) -> Result<End>;
+    fn fell(self: Box<Self>) -> Result<(End, Refused)>;
 }
 
 /// Kills every running command with its descendants, and refuses new ones. For the Ctrl-C handler.
@@ -40,7 +40,7 @@ pub fn watch(start: impl FnOnce() -> Result<Box<dyn Tree>>, timeout: Duration, s
     let root = tree.root();
     let (stdout, stderr) = (Capture::start(root.stdout.take()), Capture::start(root.stderr.take()));
     let in_time = wait_until(timeout, || has_exited(root) || INTERRUPTED.load(Ordering::SeqCst));
-    let end = tree.fell()?;
+    let (end, refused) = tree.fell()?;
     // An interrupted gate has not failed, so nobody may blame a fix for it.
     refuse_if_interrupted()?;
     let deadline = Instant::now() + LAST_OUTPUT;
@@ -48,6 +48,7 @@ pub fn watch(start: impl FnOnce() -> Result<Box<dyn Tree>>, timeout: Duration, s
         end: if in_time { end } else { End::TimedOut },
         stdout: stdout.finish(deadline, secrets),
         stderr: stderr.finish(deadline, secrets),
+        refused,
     })
 }
 

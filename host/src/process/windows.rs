@@ -30,6 +30,11 @@ pub fn signal_of(_status: std::process::ExitStatus) -> Option<i32> {
     None
 }
 
+/// A user's own folders are closed to others already.
+pub fn close_to_others(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// Many programs refuse the `\\?\` form that canonicalising gives here.
 pub fn real_path(path: &Path) -> io::Result<PathBuf> {
     fs::metadata(path).and_then(|_| std::path::absolute(path))

@@ -13,8 +13,8 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Plan, jailer, supervisor};
 use crate::error::Context;
-use crate::process::End;
 use crate::process::watch::{Tree, has_exited, wait_until};
+use crate::process::{End, Refused};
 use crate::{Error, Result};
 
 /// How long a supervisor gets to clean up.
@@ -26,7 +26,7 @@ const OURSELVES: &str = "/proc/self/exe";
 static IS_AVAILABLE: AtomicBool = AtomicBool::new(false);
 
 /// How the command ended, or the cause and the hint of why it never ran.
-type Report = Result<End, (String, Option<String>)>;
+type Report = Result<(End, Refused), (String, Option<String>)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -61,7 +61,7 @@ fn serve(role: Role) -> io::Result<()> {
     let plan: Plan = serde_json::from_str(&receive(&line)?)?;
     let parent = Parent(line.try_clone()?);
     let end = match role {
-        Role::Supervisor => supervisor::run(&plan, parent),
+        Role::Supervisor => supervisor::run(plan, parent),
         Role::Jailer => jailer::run(&plan, parent),
     };
     let report: Report = end.map_err(|error| (error.cause, error.hint));
@@ -121,9 +121,11 @@ impl Helper {
     }
 
     /// Waits for the helper's report. One that gives none was killed.
-    pub fn report(&self) -> Result<End> {
+    pub fn report(&self) -> Result<(End, Refused)> {
         let report = receive(&self.line).ok().and_then(|text| serde_json::from_str::<Report>(&text).ok());
-        report.unwrap_or(Ok(End::Killed)).map_err(|(cause, hint)| Error { hint, ..Error::outside(cause) })
+        report
+            .unwrap_or(Ok((End::Killed, Refused::UNKNOWN)))
+            .map_err(|(cause, hint)| Error { hint, ..Error::outside(cause) })
     }
 }
 
@@ -132,7 +134,7 @@ impl Tree for Helper {
         &mut self.process
     }
 
-    fn fell(mut self: Box<Self>) -> Result<End> {
+    fn fell(mut self: Box<Self>) -> Result<(End, Refused)> {
         self.line.shutdown(Shutdown::Write).ok();
         // Without a private root, the command may have stopped its supervisor.
         wait_until(PATIENCE, || has_exited(&mut self.process) || kill_process(self.pid(), Signal::CONT).is_err());

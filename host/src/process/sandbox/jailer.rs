@@ -7,12 +7,12 @@ use rustix::process::{self, DumpableBehavior, Pid, Signal, WaitOptions};
 use rustix::thread::{CapabilitySet, CapabilitySets};
 
 use super::helper::Parent;
-use super::{Plan, root, rules, syscalls};
+use super::{Plan, refusals, root, rules, syscalls};
 use crate::error::Context;
-use crate::process::{Confinement, End};
+use crate::process::{Confinement, End, Refused};
 use crate::{Error, Result};
 
-pub fn run(plan: &Plan, parent: Parent) -> Result<End> {
+pub fn run(plan: &Plan, parent: Parent) -> Result<(End, Refused)> {
     if plan.confinement == Confinement::PrivateRoot {
         root::enter(&plan.view, &plan.temp)?;
     }
@@ -30,7 +30,7 @@ pub fn run(plan: &Plan, parent: Parent) -> Result<End> {
         let ended =
             rustix::io::retry_on_intr(|| process::wait(WaitOptions::empty())).could_not("wait for a command")?;
         if let Some((_, status)) = ended.filter(|(pid, _)| *pid == command) {
-            return Ok(End::of(status.exit_status(), status.terminating_signal()));
+            return Ok((End::of(status.exit_status(), status.terminating_signal()), refusals::so_far(plan)));
         }
     }
 }

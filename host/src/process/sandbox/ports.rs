@@ -27,26 +27,33 @@ impl Listeners {
     /// Call it on the host's network. It goes on until the process exits.
     pub fn forward(self) {
         for (port, listener) in self.0 {
-            thread::spawn(move || {
-                for inside in listener.incoming().flatten() {
-                    thread::spawn(move || relay(&inside, port));
-                }
-            });
+            let service = LOOPBACK.map(|address| SocketAddr::new(address, port));
+            accept_all(listener, move |inside| TcpStream::connect(&service[..]).map(|outside| join(&inside, &outside)));
         }
     }
 }
 
-fn relay(inside: &TcpStream, port: u16) -> io::Result<()> {
-    let outside = TcpStream::connect(&LOOPBACK.map(|address| SocketAddr::new(address, port))[..])?;
+/// Serves each client on a thread of its own, until the process exits.
+pub fn accept_all(listener: TcpListener, serve: impl Fn(TcpStream) -> io::Result<()> + Clone + Send + 'static) {
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let serve = serve.clone();
+            // With no thread to be had, the client is hung up on.
+            thread::Builder::new().spawn(move || serve(client)).ok();
+        }
+    });
+}
+
+/// Passes bytes both ways, until both sides are done.
+pub fn join(inside: &TcpStream, outside: &TcpStream) {
     let pass = |mut from: &TcpStream, mut to: &TcpStream| {
         to.set_nodelay(true).and_then(|()| io::copy(&mut from, &mut to)).ok();
         to.shutdown(Shutdown::Write).ok();
     };
     thread::scope(|scope| {
-        scope.spawn(|| pass(inside, &outside));
-        pass(&outside, inside);
+        scope.spawn(|| pass(inside, outside));
+        pass(outside, inside);
     });
-    Ok(())
 }
 
 #[allow(unsafe_code)]

@@ -10,7 +10,7 @@ use landlock::{
 use super::view::{Access, DEVICES};
 use super::{PRIVATE_TEMP, Plan};
 use crate::error::Context;
-use crate::process::Confinement;
+use crate::process::{Confinement, Network};
 use crate::{Error, Result};
 
 pub fn apply(plan: &Plan) -> Result<()> {
@@ -19,9 +19,13 @@ pub fn apply(plan: &Plan) -> Result<()> {
         if strict().handle_access(AccessFs::from_all(ABI::V3)).is_err() {
             return Err(Error::outside("the kernel is older than Linux 6.2, or has Landlock turned off"));
         }
-        if !plan.network && !plan.ports.is_empty() && strict().handle_access(AccessNet::ConnectTcp).is_err() {
-            let error = Error::outside("this kernel's Landlock cannot open single ports");
-            return Err(error.hint("Use Linux 6.7 or later, allow user namespaces, or grant the whole network"));
+        if !plan.has_host_network() && !plan.ports.is_empty() && strict().handle_access(AccessNet::ConnectTcp).is_err()
+        {
+            let cause = match plan.network {
+                Network::Downloads => "this kernel's Landlock cannot keep a fork's downloads from local services",
+                Network::None | Network::Host => "this kernel's Landlock cannot open single ports",
+            };
+            return Err(Error::outside(cause).hint("Use Linux 6.7 or later, or allow user namespaces"));
         }
     }
     restrict(plan).could_not("apply the Landlock rules")
@@ -40,7 +44,7 @@ fn strict() -> Ruleset {
 fn restrict(plan: &Plan) -> Result<(), RulesetError> {
     let abi = if plan.old_landlock { ABI::V4 } else { ABI::V6 };
     let has_root = plan.confinement == Confinement::PrivateRoot;
-    let guards_ports = !has_root && !plan.network;
+    let guards_ports = !has_root && !plan.has_host_network();
 
     let mut ruleset = Ruleset::default().handle_access(AccessFs::from_all(abi))?;
     if !plan.old_landlock {

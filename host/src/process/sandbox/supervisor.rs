@@ -8,11 +8,12 @@ use rustix::thread::{CapabilitySet, UnshareFlags};
 use super::Plan;
 use super::helper::{Helper, Parent, Role};
 use super::ports::Listeners;
+use super::proxy::Proxy;
 use crate::error::Context;
-use crate::process::{Confinement, End};
+use crate::process::{Confinement, End, Network, Refused};
 use crate::{Error, Result};
 
-pub fn run(plan: &Plan, parent: Parent) -> Result<End> {
+pub fn run(mut plan: Plan, parent: Parent) -> Result<(End, Refused)> {
     // A session of its own keeps the user's terminal from the command, and Ctrl-C from us.
     process::setsid().could_not("leave the terminal")?;
     process::set_child_subreaper(Some(process::getpid())).could_not("adopt orphans")?;
@@ -20,10 +21,14 @@ pub fn run(plan: &Plan, parent: Parent) -> Result<End> {
     if plan.confinement != Confinement::Off {
         closed.could_not("close inherited files")?;
     }
-    let jailer = match plan.confinement {
+    let upstreams = std::mem::take(&mut plan.upstreams);
+    let (jailer, proxy) = match plan.confinement {
         Confinement::PrivateRoot => start_in_namespaces(plan)?,
-        Confinement::Landlock | Confinement::Off => Helper::start(Role::Jailer, plan)?,
+        Confinement::Landlock | Confinement::Off => start_jailer(plan)?,
     };
+    if let Some(proxy) = proxy {
+        proxy.serve(upstreams);
+    }
     let pid = jailer.pid();
     parent.on_hang_up(move || kill_with_group(pid));
     let end = jailer.report();
@@ -31,22 +36,37 @@ pub fn run(plan: &Plan, parent: Parent) -> Result<End> {
     end
 }
 
-fn start_in_namespaces(plan: &Plan) -> Result<Helper> {
+/// A command that may download is pointed at a proxy on the calling thread's network, which is yet to be served.
+fn start_jailer(mut plan: Plan) -> Result<(Helper, Option<Proxy>)> {
+    let mut open_proxy = || -> io::Result<Proxy> {
+        let proxy = Proxy::open()?;
+        plan.launch.env.extend(proxy.variables()?);
+        plan.ports.push(proxy.port()?);
+        Ok(proxy)
+    };
+    let proxy = match plan.network {
+        Network::Downloads => Some(open_proxy().could_not("open a proxy for downloads")?),
+        Network::None | Network::Host => None,
+    };
+    Ok((Helper::start(Role::Jailer, &plan)?, proxy))
+}
+
+fn start_in_namespaces(plan: Plan) -> Result<(Helper, Option<Proxy>)> {
     enter_user_namespace().could_not("make a user namespace")?;
     // The other namespaces belong to a thread, so the rest of this process stays on the host's network.
     let isolate = || {
-        let network = if plan.network { UnshareFlags::empty() } else { UnshareFlags::NEWNET };
+        let network = if plan.has_host_network() { UnshareFlags::empty() } else { UnshareFlags::NEWNET };
         unshare(UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWIPC | network)
             .could_not("make namespaces")?;
-        let listeners = (!plan.network).then(|| Listeners::open(&plan.ports)).transpose();
+        let listeners = (!plan.has_host_network()).then(|| Listeners::open(&plan.ports)).transpose();
         let listeners = listeners.could_not("set up a private loopback")?;
         bequeath_right_to_mount().could_not("pass on the right to mount")?;
-        Ok((Helper::start(Role::Jailer, plan)?, listeners))
+        Ok((start_jailer(plan)?, listeners))
     };
     let isolated = thread::scope(|scope| scope.spawn(isolate).join());
-    let (jailer, listeners) = isolated.unwrap_or_else(|_| Err(Error::outside("the sandbox's helper crashed")))?;
+    let (started, listeners) = isolated.unwrap_or_else(|_| Err(Error::outside("the sandbox's helper crashed")))?;
     listeners.into_iter().for_each(Listeners::forward);
-    Ok(jailer)
+    Ok(started)
 }
 
 /// We keep our own ids inside, so that files look the same.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use libc::{AF_INET, AF_INET6, AF_NETLINK, AF_UNIX, c_int, c_long};
-use seccompiler::SeccompCmpOp::{self, MaskedEq, Ne};
+use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, sock_filter,
 };
 
-use super::{Plan, rules};
+use super::{Plan, refusals, rules};
 use crate::Result;
 use crate::error::Context;
 use crate::process::Confinement;
@@ -32,22 +32,43 @@ const NEVER: &[c_long] = &[
 /// Takes the flags off a socket's type.
 const TYPE: SeccompCmpOp = MaskedEq(0xf);
 
+const REFUSE: SeccompAction = SeccompAction::Errno(libc::EPERM as u32);
+
 pub fn restrict(plan: &Plan) -> Result<()> {
-    let program = compile(refusals(plan)).could_not("build the seccomp filter")?;
+    let mut others = refusals(plan);
+    if plan.confinement == Confinement::Landlock && !plan.has_host_network() {
+        let of_network = if plan.ports.is_empty() { all_of_the_internet() } else { all_but_tcp_connect() };
+        // A process can have one listener, and some containers have taken it.
+        if refusals::refuse_and_record(&compile_for_listener(of_network.clone())?).is_err() {
+            others.extend(of_network);
+        }
+        // Were ours gone, a listener of the command's own could allow those calls.
+        let flag = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        others.push((libc::SYS_seccomp, vec![(1, MaskedEq(flag), flag as c_int)]));
+    }
+    let program = compile(others, REFUSE).could_not("build the seccomp filter")?;
     seccompiler::apply_filter(&program).could_not("apply the seccomp filter")
+}
+
+/// seccompiler has no action that hands a call to a listener, so another stands in for it and is then replaced.
+fn compile_for_listener(refusals: Refusals) -> Result<BpfProgram> {
+    let mut program = compile(refusals, SeccompAction::Trap).could_not("build the seccomp filter")?;
+    for instruction in &mut program {
+        if u32::from(instruction.code) == libc::BPF_RET | libc::BPF_K && instruction.k == libc::SECCOMP_RET_TRAP {
+            instruction.k = libc::SECCOMP_RET_USER_NOTIF;
+        }
+    }
+    Ok(program)
 }
 
 fn refusals(plan: &Plan) -> Refusals {
     let has_root = plan.confinement == Confinement::PrivateRoot;
-    let has_own_unix_sockets = has_root && (!plan.network || rules::scopes_sockets(plan));
+    let has_own_unix_sockets = has_root && (!plan.has_host_network() || rules::scopes_sockets(plan));
     let mut refusals: Refusals = NEVER.iter().map(|&call| (call, Vec::new())).collect();
 
-    let mut families = Vec::new();
-    if has_root || plan.network {
-        families.extend([AF_INET, AF_INET6, AF_NETLINK]);
-    } else if !plan.ports.is_empty() {
-        families.extend([AF_INET, AF_INET6]);
-        refusals.extend(all_but_tcp_connect());
+    let mut families = vec![AF_INET, AF_INET6];
+    if has_root || plan.has_host_network() {
+        families.push(AF_NETLINK);
     }
     if has_own_unix_sockets {
         families.push(AF_UNIX);
@@ -57,6 +78,10 @@ fn refusals(plan: &Plan) -> Refusals {
     }
     refusals.push((libc::SYS_socket, families.into_iter().map(|family| (0, Ne, family)).collect()));
     refusals
+}
+
+fn all_of_the_internet() -> Refusals {
+    [AF_INET, AF_INET6].map(|family| (libc::SYS_socket, vec![(0, Eq, family)])).into()
 }
 
 /// Landlock's port rules see only `bind` and `connect`, and only on TCP.
@@ -69,7 +94,7 @@ fn all_but_tcp_connect() -> Refusals {
     sockets.chain(fast_open).chain([(libc::SYS_listen, Vec::new())]).collect()
 }
 
-fn compile(refusals: Refusals) -> Result<BpfProgram, seccompiler::BackendError> {
+fn compile(refusals: Refusals, action: SeccompAction) -> Result<BpfProgram, seccompiler::BackendError> {
     let mut calls = BTreeMap::<_, Vec<_>>::new();
     for (call, tests) in refusals {
         let condition =
@@ -81,8 +106,7 @@ fn compile(refusals: Refusals) -> Result<BpfProgram, seccompiler::BackendError> 
             .or_default()
             .extend((!conditions.is_empty()).then(|| SeccompRule::new(conditions)).transpose()?);
     }
-    let refuse = SeccompAction::Errno(libc::EPERM as u32);
-    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refuse, std::env::consts::ARCH.try_into()?)?;
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?;
     Ok(refuse_x32().into_iter().chain(BpfProgram::try_from(filter)?).collect())
 }
 

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 const SYSTEM: &[&str] =
-    &["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/nix/store", "/sys/devices/system/cpu", "/sys/fs/cgroup"];
+    &["/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", NIX_STORE, "/sys/devices/system/cpu", "/sys/fs/cgroup"];
+
+const NIX_STORE: &str = "/nix/store";
 
 /// Containers keep the user's own working copy here.
 const SOURCES: &str = "/usr/src";
@@ -66,6 +68,16 @@ impl View {
         self
     }
 
+    /// Takes real paths, and hides those that would be readable.
+    pub fn hiding<'a>(mut self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Self {
+        for path in paths {
+            if self.access(path) == Access::Read && path.to_str().is_some() {
+                self.open(path, Access::Hidden);
+            }
+        }
+        self
+    }
+
     fn open(&mut self, real: &Path, access: Access) {
         self.places.retain(|place, old| !place.starts_with(real) || *old == Access::Write);
         self.places.insert(real.into(), access);
@@ -92,6 +104,19 @@ impl View {
         let shown = entries(place).map(|entry| entry.path()).filter(|path| self.access(path) != Access::Hidden);
         shown.flat_map(|path| self.whole_parts(&path)).collect()
     }
+}
+
+/// How many folders deep a readable place is searched for toolchains. The system's folders are large.
+pub fn search_depth(place: &Path) -> usize {
+    match place.to_str() {
+        Some(NIX_STORE) => 0,
+        Some(path) if SYSTEM.contains(&path) => 2,
+        _ => 3,
+    }
+}
+
+pub fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
 }
 
 /// A plan travels as JSON, which holds only Unicode.
