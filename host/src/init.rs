@@ -25,8 +25,10 @@ pub fn init(setup: &Setup, settings: &[String]) -> Result<Vec<PathBuf>> {
         let parses = |value: &toml_edit::Value, trust| {
             Layer::parse("--set", format!("{key} = {value}").as_bytes(), None, trust, &setup.env)
         };
-        let value =
-            value.parse().ok().filter(|typed| parses(typed, Trust::User).is_ok()).unwrap_or_else(|| value.into());
+        // Where both readings fail, the error about the typed one says more.
+        let as_text = toml_edit::Value::from(value);
+        let is_meant = |typed: &_| parses(typed, Trust::User).is_ok() || parses(&as_text, Trust::User).is_err();
+        let value = value.parse().ok().filter(is_meant).unwrap_or(as_text);
         parses(&value, Trust::User)?;
         let file =
             usize::from(parses(&value, Trust::Checkout).and_then(|layer| crate::config::resolve([&layer])).is_err());

@@ -1,5 +1,6 @@
 //! What all commands share.
 
+mod commands;
 mod config;
 mod errors;
 mod folders;

@@ -36,6 +36,7 @@ impl Layer {
     /// Reads a TOML file. Plugin paths are taken from `folder`; with none, they stay relative.
     pub fn parse(name: &str, bytes: &[u8], folder: Option<&Path>, trust: Trust, env: &Environment) -> Result<Self> {
         let mut layer = Self { name: name.into(), table: parse_toml(name, bytes)?, trust };
+        layer.refuse_shell_words()?;
         layer.expand_variables(env)?;
         layer.validate()?;
         if trust == Trust::Checkout {
@@ -65,6 +66,7 @@ impl Layer {
         let layer = |(name, key, text): (&str, String, &str)| {
             let checked = |value: Value| {
                 let mut layer = Self::setting(name, &key, value);
+                layer.refuse_shell_words()?;
                 layer.expand_variables(env)?;
                 layer.validate().map(|()| layer)
             };

@@ -1,5 +1,6 @@
 //! Layered configuration: later layers win, and a file in the checkout may not widen trust.
 
+mod commands;
 mod edit;
 mod fixing;
 mod layer;
