@@ -2,10 +2,13 @@
 
 mod answering;
 mod applying;
+mod blaming;
 mod delivering;
+mod fresh_clone;
 mod hostile_text;
 mod moved_lines;
 mod offline;
 mod refusing;
 mod variables;
 mod verifying;
+mod waiving;

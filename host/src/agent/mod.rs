@@ -83,7 +83,6 @@ impl CodingAgent {
         let output = self.runner.run(&command)?;
         let said = text::tail(&self.secrets.scrub(output.text().trim()), OUTPUT_KEPT).to_owned();
         check_end(&output, &said)?;
-        checkout.unstage(tree)?;
         Ok(changes::edits(&checkout, &self.head, &is_own_file)?.map(|edits| Work { edits, output: said }))
     }
 

@@ -30,7 +30,7 @@ impl StepGrants {
         let (config, is_fetch) = (&self.config, kind == StepKind::Fetch);
         if self.is_fork {
             let network = if is_fetch { Network::Downloads } else { Network::None };
-            return Grants { network, ..Grants::default() };
+            return Grants { network, read: checkout.git_folders.clone(), ..Grants::default() };
         }
         let (env, read) = if is_fetch { (&config.fetch_env, &config.fetch_read) } else { (&config.env, &config.read) };
         Grants {
