@@ -1,7 +1,10 @@
 //! What all commands share.
 
+mod commands;
 mod config;
 mod errors;
+mod folders;
+mod granted_tokens;
 mod locating;
 mod output;
 mod tokens;

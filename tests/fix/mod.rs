@@ -9,5 +9,6 @@ mod hostile_text;
 mod moved_lines;
 mod offline;
 mod refusing;
+mod variables;
 mod verifying;
 mod waiving;

@@ -8,6 +8,7 @@ mod entries;
 mod extras;
 mod head;
 mod merge;
+mod omit;
 mod program;
 mod store;
 mod transport;
