@@ -104,7 +104,7 @@ fn confinement(session: &Session) -> Result<String> {
     if !session.config.verify.confine {
         return session.setup.policy.check_unconfined().map(|()| Confinement::Off.to_string());
     }
-    let hint = "See docs/confinement.md or, to do without, set verify.confine = false in your own config.";
+    let hint = "See docs/confinement.md. Only for code that you trust with your files and tokens, set verify.confine = false in your own config.";
     Confinement::best_available().map(|confinement| confinement.to_string()).map_err(|error| error.hint(hint))
 }
 

@@ -115,8 +115,11 @@ fn own_commands_keep_the_install() {
 
 #[test]
 fn under_own_commands_a_failed_install_is_a_warning() {
-    let files =
-        [("prmend.toml", "verify.commands = [['node', '--check', 'web/index.js']]\n"), UNINSTALLABLE, ("web/index.js", SOURCE)];
+    let files = [
+        ("prmend.toml", "verify.commands = [['node', '--check', 'web/index.js']]\n"),
+        UNINSTALLABLE,
+        ("web/index.js", SOURCE),
+    ];
     let round = suggest(&files, "web/index.js", 1, GOOD);
     assert_mentions(&round.run.warnings().concat(), &["`npm install (web)` failed"]);
     round.lands(GOOD, &["node --check web/index.js"]);

@@ -60,9 +60,9 @@ named!(Delivery { Push = "push", Stacked = "stacked", Local = "local" });
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VerifyConfig {
-    /// Gates of your own, each a list of words. They replace the detected ones, and cover every file.
+    /// Gates of your own, each a list of words. They replace the detected ones, and cover every file. Dependencies are still installed.
     pub commands: Vec<Vec<String>>,
-    /// The names of gates that may fail if they fail on the untouched head too.
+    /// The names of gates that may fail as they do on the untouched head. No test that passes there may fail or vanish.
     pub allow_failing: Vec<String>,
     /// Run the detected build gates.
     pub build: bool,

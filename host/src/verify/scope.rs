@@ -68,7 +68,7 @@ impl Scope {
                 Unconfined::Never => Err(Error::usage(format!("a fork's code never runs unconfined, and {cause}"))
                     .hint("Run prmend on Linux, or in CI.")),
                 Unconfined::IfUserAgrees if !(consent.exists() || agrees()) => Err(Error::usage(cause)
-                    .hint("To run the gates unconfined, set verify.confine = false in your own config.")),
+                    .hint("Run prmend on Linux, or in CI. If you trust this code with your files and tokens, set verify.confine = false in your own config.")),
                 Unconfined::Allowed | Unconfined::IfUserAgrees => {
                     setup.events.warn(format!("the gates run unconfined: {cause}"));
                     Ok(Confinement::Off)
