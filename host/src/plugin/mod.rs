@@ -54,8 +54,14 @@ impl Plugin {
     /// An error that names this plugin. `misdeed` completes "the plugin NAME …".
     pub fn fault(&self, misdeed: impl std::fmt::Display) -> Error {
         let name = self.name();
-        Error::outside(format!("the plugin {name} {misdeed}"))
-            .hint(format!("Report it to the plugin's authors, or turn it off with plugins.disable = [\"{name}\"]."))
+        let hint = match self.manifest.kind {
+            Kind::Fixer | Kind::Reviewer => {
+                format!("Report it to the plugin's authors, or turn it off with plugins.disable = [\"{name}\"].")
+            }
+            // Without one of these, findings would go unread or fixes unchecked.
+            Kind::Parser | Kind::Mapper | Kind::Verifier => "Report it to the plugin's authors.".into(),
+        };
+        Error::outside(format!("the plugin {name} {misdeed}")).hint(hint)
     }
 
     pub fn actor(&self) -> Actor {

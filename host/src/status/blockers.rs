@@ -83,7 +83,7 @@ impl Facts<'_> {
         let mut blockers: Vec<_> =
             bots.iter().filter(|bot| bot.required && !bot.has_reviewed(head)).map(unreviewed).collect();
         for name in self.config.bots.required.iter().flatten().filter(|name| bots.iter().all(|bot| bot.bot != **name)) {
-            let remedy = "take it out of plugins.disable, or out of bots.required";
+            let remedy = "take it out of plugins.disable or, if that bot does not review here, out of bots.required";
             blockers.push(Blocker::new(
                 BlockerKind::Review,
                 format!("{name} is required, and its parser is off"),

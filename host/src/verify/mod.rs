@@ -30,7 +30,8 @@ use crate::session::Session;
 use crate::{Error, Result};
 
 /// What to do when no gate covers a file.
-pub const HOW_TO_ADD_A_GATE: &str = r#"Add one, as with `prmend init --set 'verify.commands=[["make", "check"]]'`"#;
+pub const HOW_TO_ADD_A_GATE: &str = "List all of the project's checks in verify.commands, which replace the detected ones: \
+    `prmend init --set 'verify.commands=[[\"make\", \"check\"]]'`";
 
 pub fn no_gate() -> Error {
     Error::usage("this project has no gate that prmend knows").hint(format!("{HOW_TO_ADD_A_GATE}."))
