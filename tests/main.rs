@@ -14,6 +14,7 @@ mod first_use;
 mod fix;
 mod forges;
 mod formats;
+mod git;
 mod models;
 mod plugins;
 mod review;

@@ -1,10 +1,10 @@
 //! Records a person's decision that findings need no fix.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use crate::model::{Finding, Outcome, Snapshot, find_by_id};
+use crate::model::{AccountKind, Finding, Outcome, Snapshot, find_by_id};
 use crate::pull::PullRequest;
-use crate::report::{self, Dismissal};
+use crate::report::{self, Dismissal, Reports};
 use crate::{Error, Result, text};
 
 /// Gives the findings that `ids` name, as they now stand.
@@ -14,27 +14,26 @@ pub fn dismiss(pull: &PullRequest, snapshot: Snapshot, ids: &[String], reason: &
         return Err(Error::usage("the reason is empty").hint("Say why no fix is needed: others will read it."));
     }
     let viewer = snapshot.viewer.clone();
-    if viewer.kind != crate::model::AccountKind::App && pull.forge.can_write(&viewer)? == Some(false) {
+    if viewer.kind != AccountKind::App && pull.forge.can_write(&viewer)? == Some(false) {
         return Err(Error::outside(format!("{} has no write access, so the dismissal would not count", viewer.login))
             .hint("Ask a maintainer to dismiss it."));
     }
-    let mut exam = pull.examine(snapshot, Vec::new())?;
-    let named: std::collections::BTreeSet<_> =
-        ids.iter().map(|id| find_by_id(&exam.findings, id)).collect::<Result<_>>()?;
-
+    let exam = pull.examine(snapshot, Vec::new())?;
+    let named: BTreeSet<_> = ids.iter().map(|id| find_by_id(&exam.findings, id)).collect::<Result<_>>()?;
     let mut findings: Vec<_> = named.into_iter().map(|index| exam.findings[index].clone()).collect();
-    let mut news = Vec::new();
-    for finding in findings.iter_mut().filter(|finding| finding.outcome != Outcome::Dismissed) {
-        let dismissal = Dismissal { by: viewer.login.clone(), reason: reason.clone() };
-        finding.settle(Outcome::Dismissed, dismissal.to_string());
-        exam.ledger.dismissals.extend(finding.ids().map(|id| (id.into(), dismissal.clone())));
-        news.push(&*finding);
+
+    let _lock = pull.lock_state()?;
+    let mut fresh = pull.snapshot()?;
+    let ledger = Reports::read(pull, &fresh)?.ledger;
+    let dismissal = Dismissal { by: viewer.login, reason };
+    for finding in &mut findings {
+        // An earlier decision stands.
+        let decision = ledger.dismissal_of(finding).unwrap_or(&dismissal).to_string();
+        finding.settle(Outcome::Dismissed, decision);
     }
-    let section = if news.is_empty() { String::new() } else { report::dismissal_section(&news) };
-    let (ledger, snapshot) = (&exam.ledger, &mut exam.snapshot);
-    report::record(pull, snapshot, ledger, &section)?;
-    report::write_carefully(pull, snapshot, |snapshot| {
-        report::answer(pull, snapshot, &findings, ledger, &HashMap::new())
+    report::post_dismissal(pull, &mut fresh, &findings, &dismissal.reason)?;
+    report::write_carefully(pull, &mut fresh, |snapshot| {
+        report::answer(pull, snapshot, &findings, &ledger, &HashMap::new())
     })?;
     Ok(findings)
 }

@@ -3,7 +3,9 @@
 mod answering;
 mod applying;
 mod delivering;
+mod full_report;
 mod hostile_text;
+mod meanwhile;
 mod moved_lines;
 mod offline;
 mod refusing;

@@ -1,5 +1,6 @@
 //! `run`: wait, fix, push and again, until it is merged or a person is needed.
 
+mod amending;
 mod checks;
 mod creating;
 mod interrupted;
@@ -8,6 +9,7 @@ mod notices;
 mod people;
 mod several;
 mod stopping;
+mod untried;
 mod updating;
 mod waiting;
 

@@ -1,9 +1,9 @@
 //! People act on the pull request while prmend does.
 
 use super::{merge, reviewed, run};
-use crate::doubles::github::State;
+use crate::doubles::github::{State, WRITES};
 use crate::support::scene::{basket, reviews_head};
-use crate::support::{BRANCH, FILE, PR, Project, assert_mentions, cases};
+use crate::support::{BRANCH, FILE, PR, Pause, Project, assert_mentions, cases};
 
 fn author_pushes(state: &mut State) {
     state.origin.push(BRANCH, "Carry on", &[("NOTES.md", "More\n")]);
@@ -70,4 +70,21 @@ fn is_not_fixed_again(take_back: fn(&Project)) {
     let thread = project.threads()[0];
     project.findings().assert_outcomes(&[(thread, "open")]);
     assert_mentions(&project.report(), &["taken back"]);
+}
+
+#[test]
+fn a_merge_in_the_middle_of_a_round_ends_the_run_with_no_push() {
+    let project = reviewed(&[&[(1, 10)]]);
+    let merge_it = || _ = project.github.state().merge(PR, "squash", None);
+    let ran = Pause::in_gate(&project.machine).run(run(&project), merge_it).ends("merged", 0);
+    assert_mentions(&ran.warnings().concat(), &["nothing was pushed"]);
+    assert_eq!(project.github.calls(WRITES), []);
+}
+
+#[test]
+fn a_fix_that_misses_the_merge_fails_the_run() {
+    let project = reviewed(&[&[(1, 10)]]);
+    project.github.before("git refs for push", 1, |state| _ = state.merge(PR, "squash", None));
+    assert_mentions(&run(&project).run().ends("error", 1).detail(), &["missed the merge"]);
+    assert!(!project.is_resolved(project.threads()[0]));
 }

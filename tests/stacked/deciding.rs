@@ -2,7 +2,7 @@
 
 use super::{STACKED, ours, reviewed, stack};
 use crate::support::scene::{basket, reviews_head};
-use crate::support::{BRANCH, FILE, Finding, PR, Project, assert_mentions, cases, values};
+use crate::support::{BRANCH, FILE, Finding, Machine, PR, Pause, Project, assert_mentions, cases, values};
 
 cases! { resolves_once_taken;
     taken_by_a_merge_commit: "merge";
@@ -90,4 +90,19 @@ fn the_rest_of_a_partial_fix_that_was_taken_is_offered_in_its_turn() {
     project.github.state().merge(STACKED + 1, "squash", None);
     stack(&project).run().exits(0).assert_outcomes(&[(thread, "fixed")]);
     assert_eq!((project.basket_at(BRANCH), project.is_resolved(thread)), (basket(&[(2, 0), (7, 0)]), true));
+}
+
+cases! { new_fixes_get_a_new_pull_request_if_the_author_merges_meanwhile;
+    merged_during_the_gates: Pause::in_gate;
+    merged_as_the_push_starts: Pause::before_push;
+}
+
+fn new_fixes_get_a_new_pull_request_if_the_author_merges_meanwhile(pause: fn(&Machine) -> Pause) {
+    let project = reviewed("");
+    stack(&project).run().exits(0);
+    let thread = project.suggest(5..=5, "value_5 = 50\n");
+    pause(&project.machine).run(stack(&project), || _ = project.github.state().merge(STACKED, "squash", None)).exits(0);
+    assert_mentions(&project.replies(thread).concat(), &[&format!("/pull/{}", STACKED + 1)]);
+    project.github.state().merge(STACKED + 1, "squash", None);
+    assert_eq!(project.basket_at(BRANCH), basket(&[(1, 10), (5, 50)]));
 }

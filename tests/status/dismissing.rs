@@ -47,8 +47,9 @@ fn a_dismissed_finding_is_not_fixed_and_stays_dismissed_after_a_round() {
     dismiss(&project, &[&id]).run().exits(0);
     project.suggest(1..=1, "");
     project.assert_pushed(&project.fix().exits(0), &[(FILE, crate::support::values(2..=101))]);
-    project.findings().assert_outcomes(&[(comment, "dismissed")]);
-    assert_mentions(&project.report(), &[REASON]);
+    let run = project.findings();
+    run.assert_outcomes(&[(comment, "dismissed")]);
+    assert_mentions(&run.field(comment, "reason"), &[REASON]);
 }
 
 #[test]
@@ -103,4 +104,33 @@ fn a_strangers_dismissal_counts_only_if_the_config_trusts_them() {
     status(&project).assert_blockers(&["findings"]);
     project.machine.write_user_config("forge.trusted_accounts = [\"stranger\"]");
     status(&project).assert_blockers(&[]);
+}
+
+#[test]
+fn a_dismissal_that_is_written_while_another_machine_writes_its_own_lasts() {
+    let (project, first, first_id) = with_a_finding();
+    let second = project.raise(40..=40, Finding::titled("Name the currency"));
+    let second_id = project.findings().field(second, "id");
+    project.github.state().say(PR, Account::MAINTAINER, &empty_report());
+    let before = project.github.state().pull(PR).conversation.clone();
+    dismiss(&project, &[&second_id]).run().exits(0);
+
+    // The first machine has read the pull request as it was before, and the second's write lands just ahead of its own.
+    let after = std::mem::replace(&mut project.github.state().pull(PR).conversation, before);
+    project.github.before(WRITES, 1, move |github| github.pull(PR).conversation.clone_from(&after));
+    dismiss(&project, &[&first_id]).run().exits(0);
+    project.findings().assert_outcomes(&[(first, "dismissed"), (second, "dismissed")]);
+}
+
+fn empty_report() -> String {
+    format!("<!-- prmend:report {} -->\n## prmend\n", prmend::report::Ledger::default().encode().unwrap())
+}
+
+#[test]
+fn a_dismissal_whose_answer_is_lost_is_posted_once() {
+    let (project, comment, id) = with_a_finding();
+    project.github.tamper(WRITES, 1, |_| crate::doubles::github::error(502, "Bad Gateway"));
+    dismiss(&project, &[&id]).run().exits(0);
+    assert_mentions(&project.report(), &[REASON]);
+    assert_eq!(project.replies(comment).len(), 1);
 }

@@ -5,6 +5,7 @@ pub mod coderabbit;
 pub mod git;
 pub mod interrupt;
 mod machine;
+mod pause;
 mod project;
 mod run;
 pub mod scene;
@@ -12,6 +13,7 @@ mod terminal;
 
 pub use coderabbit::{CODERABBIT, Finding};
 pub use machine::{Invocation, Machine};
+pub use pause::Pause;
 pub use project::{BRANCH, FILE, PR, Project, Setup, TOKEN, gate, values};
 pub use run::Run;
 

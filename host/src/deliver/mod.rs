@@ -1,10 +1,12 @@
 //! Turns a verified tree into one commit, and words it.
 
+mod past;
 mod templates;
 mod trailers;
 
+pub use past::Past;
 pub use templates::{check as check_templates, merge_title};
-pub use trailers::{OwnCommit, Past, RoundMark, UPDATE_TRAILER, fixes_claimed, stacked_on};
+pub use trailers::{OwnCommit, RoundMark, UPDATE_TRAILER, fixes_claimed, stacked_on};
 
 use crate::config::{Config, Delivery};
 use crate::git::{Head, Oid, UserClone};
@@ -30,6 +32,7 @@ impl Parcel<'_> {
         message.extend(self.task.map(crate::tasks::Task::trailer));
         let tree =
             self.task.map_or(Ok(self.mended.tree), |task| task.with_log(self.head, self.mended.tree, self.findings))?;
+        message += &trailers::of_change(&self.head.store.change(self.head.commit, tree)?.fingerprint);
         message += &sign_off(self.config, self.head)?;
         self.head.store.make_commit(tree, &[self.head.commit], &message)
     }

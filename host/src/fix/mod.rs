@@ -1,6 +1,7 @@
 //! A round from end to end: examine, mend, deliver, report.
 
 mod on_forge;
+mod recheck;
 mod saved;
 mod stack;
 mod tell;
@@ -12,11 +13,11 @@ pub use saved::{fix_saved, saved_findings};
 pub use stack::is_stacked;
 pub use tell::catch_up;
 
-use crate::Result;
 use crate::git::{Head, Oid};
-use crate::model::{Finding, Outcome};
+use crate::model::{Finding, Outcome, PullState};
 use crate::round::{Landed, Mended};
 use crate::verify::Gate;
+use crate::{Error, Result};
 
 /// What a round came to.
 #[derive(Default)]
@@ -28,6 +29,8 @@ pub struct Fixed {
     pub delivered: Option<Delivered>,
     /// Why verified fixes could not go to a fork, and only the patch is left.
     pub refusal: Option<String>,
+    /// The pull request was merged or closed just before the push, so what was delivered is not in it.
+    pub too_late: Option<Error>,
     /// What lands, for `git apply`.
     pub patch: Vec<u8>,
     pub gates: Vec<Gate>,
@@ -48,6 +51,35 @@ pub struct Delivered {
     pub stack: Option<String>,
 }
 
+/// What happened during a round, so that its work was not pushed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outdated {
+    /// The branch is no longer where it was examined.
+    Moved,
+    /// A person dismissed a finding that the round fixes, or resolved its thread.
+    Dismissed,
+    /// The stacked pull request that the round adds to was merged or closed.
+    StackClosed,
+    NotOpen(PullState),
+}
+
+impl std::fmt::Display for Outdated {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Moved => "the branch moved or was deleted during the round",
+            Self::Dismissed => "a finding was dismissed or resolved during the round",
+            Self::StackClosed => "the stacked pull request was merged or closed during the round",
+            Self::NotOpen(PullState::Merged) => "the pull request was merged during the round",
+            Self::NotOpen(_) => "the pull request was closed during the round",
+        })
+    }
+}
+
+pub enum RoundEnd {
+    Done(Box<Fixed>),
+    Outdated(Outdated),
+}
+
 impl Fixed {
     fn new(subject: String, head: &Head, mended: Mended, findings: Vec<Finding>) -> Result<Self> {
         let Mended { tree, landed, gates, gate_runs, failures, guarded, tried } = mended;
@@ -58,6 +90,7 @@ impl Fixed {
             landed,
             delivered: None,
             refusal: None,
+            too_late: None,
             patch,
             gates,
             gate_runs,

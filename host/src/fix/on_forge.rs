@@ -1,53 +1,81 @@
 //! A round on a pull request: push first, and only then say so.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::stack::{self, Stack};
-use super::{Delivered, Fixed, tell};
+use super::{Delivered, Fixed, Outdated, RoundEnd, recheck, tell};
 use crate::anchor::Locator;
 use crate::config::Delivery;
 use crate::deliver::{Parcel, Past};
-use crate::git::{Head, Pushed};
+use crate::error::ErrorKind;
+use crate::git::{Head, Oid, Pushed};
 use crate::model::{Finding, Outcome, Pull, PullState, Snapshot};
 use crate::pull::{Examination, PullRequest};
 use crate::round::{self, Mended, Mode, Options, Subject};
 use crate::verify::Scope;
 use crate::{Error, Result, triage};
 
+/// How often a round is done over because a person decided something during it.
+const MAX_REDOS: usize = 3;
+
 /// `others` are findings from elsewhere than the pull request's comments. If the head moves
-/// meanwhile, the round is done over once.
-pub fn fix_pull(pull: &PullRequest, snapshot: Snapshot, others: &[Finding], options: &Options) -> Result<Fixed> {
-    let branch = snapshot.pull.head.name.clone();
-    if let Some(fixed) = try_round(pull, snapshot, others, options)? {
-        return Ok(fixed);
+/// meanwhile, the round is done over once. It is also done over without a finding that is dismissed meanwhile.
+pub fn fix_pull(pull: &PullRequest, mut snapshot: Snapshot, others: &[Finding], options: &Options) -> Result<Fixed> {
+    let mut earlier = Vec::new();
+    loop {
+        let outdated = match try_round(pull, snapshot, others, options, &BTreeSet::new())? {
+            RoundEnd::Done(fixed) => return Ok(*fixed),
+            RoundEnd::Outdated(outdated) => outdated,
+        };
+        let may_redo = match outdated {
+            Outdated::Moved => !earlier.contains(&outdated),
+            Outdated::Dismissed | Outdated::StackClosed => earlier.len() < MAX_REDOS,
+            Outdated::NotOpen(_) => false,
+        };
+        if !may_redo {
+            return Err(nothing_pushed(outdated));
+        }
+        snapshot = pull.snapshot()?;
+        match snapshot.pull.state {
+            PullState::Open => {}
+            PullState::Merged => return Err(nothing_pushed(Outdated::NotOpen(PullState::Merged))),
+            // Deleting its branch closes a pull request.
+            PullState::Closed => return Err(nothing_pushed(outdated)),
+        }
+        pull.events().note(format!("Starting again, as {outdated}"));
+        earlier.push(outdated);
     }
-    pull.events().note("The branch changed during the round, so the round starts again");
-    let snapshot = pull.snapshot()?;
-    let redone =
-        if snapshot.pull.state == PullState::Open { try_round(pull, snapshot, others, options)? } else { None };
-    redone.ok_or_else(|| {
-        Error::outside(format!("nothing was pushed, as the branch {branch} has moved or was deleted"))
-            .hint("Run again once it is still.")
-    })
+}
+
+fn nothing_pushed(outdated: Outdated) -> Error {
+    let error = Error::outside(format!("nothing was pushed, as {outdated}"));
+    match outdated {
+        Outdated::Moved => error.hint("Run again when nobody is pushing to it."),
+        Outdated::Dismissed | Outdated::StackClosed => error.hint("Run again."),
+        Outdated::NotOpen(PullState::Merged) => Error { kind: ErrorKind::Blocked, ..error }
+            .hint("`--dry-run` still prints the fixes as a patch, for a new pull request."),
+        Outdated::NotOpen(_) => Error { kind: ErrorKind::Blocked, ..error }.hint("Reopen it, and run again."),
+    }
 }
 
 /// What came of sending a commit.
 pub(super) enum Sent {
     Nothing,
     Delivered(Delivered),
-    /// The branch is no longer where it was examined.
-    Stale,
+    Outdated(Outdated),
     /// Why a fork cannot have it.
     Refused(String),
 }
 
-/// `None` if the branch is no longer where it was examined.
+/// `tried` has the ids of the findings that earlier rounds on this head have ended. They go last.
 pub fn try_round(
     pull: &PullRequest,
     snapshot: Snapshot,
     others: &[Finding],
     options: &Options,
-) -> Result<Option<Fixed>> {
+    tried: &BTreeSet<String>,
+) -> Result<RoundEnd> {
     let (config, is_real) = (&pull.session.config, options.mode == Mode::Deliver);
     let writes_to_forge = is_real && config.fix.deliver != Delivery::Local;
     if writes_to_forge && snapshot.pull.state != PullState::Open {
@@ -56,7 +84,7 @@ pub fn try_round(
         );
     }
     if is_real && !writes_to_forge {
-        pull.session.setup.clone_of_user()?;
+        pull.clone_of_user()?;
     }
     let _turn = writes_to_forge.then(|| pull.take_turn()).transpose()?;
     let (mut exam, mut head) = pull.examine_code(snapshot, others.to_vec())?;
@@ -71,6 +99,7 @@ pub fn try_round(
         stack = Stack::find(pull, &exam, &head, is_real)?;
         head = stack::resume(config, stack.as_ref(), &mut exam, &head)?;
     }
+    put_last(&mut exam, tried);
     let mended = mend(pull, &mut exam, &head, options)?;
 
     let facts = exam.snapshot.pull.clone();
@@ -84,35 +113,58 @@ pub fn try_round(
     };
     let sent = match delivery {
         _ if !is_real || mended.landed.is_empty() && stack.is_none() => Sent::Nothing,
-        Delivery::Push => push(pull, &facts, &parcel)?,
         Delivery::Stacked if facts.from_fork => Sent::Refused("a branch cannot be added to a fork".into()),
-        Delivery::Stacked => stack::deliver(pull, stack, &parcel, &exam)?,
+        Delivery::Push | Delivery::Stacked => {
+            // Signing may wait for a person, so the commit is made before the last reading.
+            let commit = if mended.landed.is_empty() { None } else { Some(parcel.commit(delivery)?) };
+            let is_stacked = delivery == Delivery::Stacked;
+            if let Some(outdated) = recheck::before_push(pull, &exam, &mended, commit, is_stacked)? {
+                return Ok(RoundEnd::Outdated(outdated));
+            }
+            match commit {
+                Some(commit) if !is_stacked => push(pull, &facts, &head, commit)?,
+                _ => stack::deliver(pull, stack, &parcel, commit, &exam)?,
+            }
+        }
         Delivery::Local => {
-            let (branch, commit) = parcel.to_local_branch(pull.session.setup.clone_of_user()?, &facts.head.name)?;
+            let (branch, commit) = parcel.to_local_branch(pull.clone_of_user()?, &facts.head.name)?;
             Sent::Delivered(Delivered { commit, branch, stack: None })
         }
     };
     let (delivered, refusal) = match sent {
-        Sent::Stale => return Ok(None),
+        Sent::Outdated(outdated) => return Ok(RoundEnd::Outdated(outdated)),
         Sent::Nothing => (None, None),
         Sent::Delivered(delivered) => (Some(delivered), None),
         Sent::Refused(refusal) => (None, Some(refusal)),
     };
+    let mut too_late = None;
     if writes_to_forge && refusal.is_none() {
-        // The commit is pushed, and the next run sends whatever is missing here.
-        tell::tell(pull, &mut exam, &mended, delivered.as_ref()).unwrap_or_else(|error| pull.events().fault(error));
+        too_late = tell::after_round(pull, &mut exam, &head, &mended, delivered.as_ref());
     }
-    task.iter().for_each(|task| task.log_round(&exam.findings, delivered.is_some()));
-    Ok(Some(Fixed { delivered, refusal, ..Fixed::new(facts.url, &head, mended, exam.findings)? }))
+    task.iter().for_each(|task| task.log_round(&exam.findings, delivered.is_some() && too_late.is_none()));
+    let fixed = Fixed { delivered, refusal, too_late, ..Fixed::new(facts.url, &head, mended, exam.findings)? };
+    Ok(RoundEnd::Done(fixed.into()))
 }
 
-fn push(pull: &PullRequest, facts: &Pull, parcel: &Parcel) -> Result<Sent> {
-    let (head, branch, commit) = (parcel.head, facts.head.name.clone(), parcel.commit(Delivery::Push)?);
+/// A round takes failed findings last. The state tells of most, but not where nothing is written to the forge.
+fn put_last(exam: &mut Examination, tried: &BTreeSet<String>) {
+    for finding in &mut exam.findings {
+        if finding.outcome == Outcome::Open
+            && tried.contains(finding.id())
+            && !exam.standing.held.contains(finding.id())
+        {
+            finding.settle(Outcome::Failed, "an earlier round did not fix it");
+        }
+    }
+}
+
+fn push(pull: &PullRequest, facts: &Pull, head: &Head, commit: Oid) -> Result<Sent> {
+    let branch = facts.head.name.clone();
     pull.events().stage(format!("Pushing to {branch}"));
     match pull.endpoint(&facts.head).and_then(|endpoint| head.store.push(&endpoint, &branch, Some(head.commit), commit))
     {
         Ok(Pushed::Landed) => Ok(Sent::Delivered(Delivered { commit, branch, stack: None })),
-        Ok(Pushed::Stale) => Ok(Sent::Stale),
+        Ok(Pushed::Stale) => Ok(Sent::Outdated(Outdated::Moved)),
         Err(error) if facts.from_fork => Ok(Sent::Refused(error.cause)),
         Err(error) => Err(error),
     }
@@ -120,7 +172,9 @@ fn push(pull: &PullRequest, facts: &Pull, parcel: &Parcel) -> Result<Sent> {
 
 fn mend(pull: &PullRequest, exam: &mut Examination, head: &Arc<Head>, options: &Options) -> Result<Mended> {
     let (config, facts) = (&pull.session.config.fix, &exam.snapshot.pull);
-    if let Some(why) = pull.rounds_spent(&exam.ledger, &Past::of(head)).filter(|_| config.deliver != Delivery::Local) {
+    if let Some(why) =
+        pull.rounds_spent(&exam.ledger, &Past::of(head, &exam.ledger)).filter(|_| config.deliver != Delivery::Local)
+    {
         triage::skip_below(&mut exam.findings, config.severity);
         for finding in exam.findings.iter_mut().filter(|finding| finding.outcome == Outcome::Open) {
             finding.settle(Outcome::Manual, why.clone());

@@ -28,6 +28,10 @@ pub fn saved_findings(session: &Session, comments: &[Comment]) -> Vec<Finding> {
 /// One round on the commit that is checked out, delivered as a new local branch.
 pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unconfined: Unconfined) -> Result<Fixed> {
     let (clone, head) = session.local_head()?;
+    head.store.limit_time(session.config.fix.max_time, session.age());
+    if options.mode != Mode::DryRunWithoutGates {
+        clone.check_has_all_files(&head.store)?;
+    }
     let head = Arc::new(head);
     let task = Task::claim(session, &head, options.mode == Mode::Deliver)?;
     let mut findings = saved_findings(session, comments);

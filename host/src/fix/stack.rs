@@ -3,10 +3,10 @@
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
-use super::Delivered;
 use super::on_forge::Sent;
+use super::{Delivered, Outdated};
 use crate::anchor::{Locator, Presence};
-use crate::config::{Config, Delivery};
+use crate::config::Config;
 use crate::deliver::{self, Parcel, UPDATE_TRAILER};
 use crate::forge::{NewPull, PullSummary};
 use crate::git::{Endpoint, Head, Oid, Pushed};
@@ -46,8 +46,12 @@ impl Stack {
         let facts = &exam.snapshot.pull;
         let (endpoint, start) = (pull.endpoint(&facts.head)?, name_start(&pull.session.config, facts));
         for (branch, tip) in head.store.remote_branches(&endpoint, &start)?.into_iter().rev() {
-            if !head.knows(&tip.to_string()) {
-                head.store.fetch(&endpoint, &format!("refs/heads/{branch}"), &format!("stack/{}", facts.number))?;
+            let keep_as = format!("stack/{}", facts.number);
+            if pull
+                .commit(&head.store, &endpoint, &tip.to_string(), &format!("refs/heads/{branch}"), &keep_as)?
+                .is_none()
+            {
+                return Err(Error::outside(format!("the branch {branch} changed while it was read")).hint("Run again."));
             }
             let mut history = head.at(tip)?.history();
             history.retain(|commit| !head.descends_from(&commit.id));
@@ -73,6 +77,11 @@ impl Stack {
             }
         }
         Ok(None)
+    }
+
+    /// Whether its pull request has been merged or closed since it was found.
+    fn has_closed(&self, pull: &PullRequest, facts: &Pull) -> Result<bool> {
+        Ok(self.opened.is_some() && pull.forge.open_pulls(Some((head_repository(facts), &self.branch)))?.is_empty())
     }
 }
 
@@ -111,28 +120,46 @@ fn up_to_date(config: &Config, stack: &Stack, head: &Head) -> Result<Oid> {
     let tree = head.store.merge(stack.tip, head.commit)?.map_err(|conflicts| {
         let files: Vec<_> = conflicts.iter().map(|conflict| conflict.path.as_str()).collect();
         Error::outside(format!("the branch {} conflicts with the pull request in {}", stack.branch, files.join(", ")))
-            .hint("Resolve that, or close its pull request, and run again.")
+            .hint(format!(
+                "Merge the pull request's branch into {}, resolve those files, push, and run again.",
+                stack.branch
+            ))
     })?;
     let message =
         format!("Merge the author's latest commits\n\n{UPDATE_TRAILER}\n{}", deliver::sign_off(config, head)?);
     head.store.make_commit(tree, &[stack.tip, head.commit], &message)
 }
 
-/// Pushes what has landed, then sees to it that the pull request is open and the bots are asked.
-pub fn deliver(pull: &PullRequest, stack: Option<Stack>, parcel: &Parcel, exam: &Examination) -> Result<Sent> {
+/// Pushes `commit`, if there is one, then sees to it that the pull request is open and the bots are asked.
+pub fn deliver(
+    pull: &PullRequest,
+    stack: Option<Stack>,
+    parcel: &Parcel,
+    commit: Option<Oid>,
+    exam: &Examination,
+) -> Result<Sent> {
     let (facts, bots) = (&exam.snapshot.pull, &exam.bots);
     let (store, endpoint) = (&parcel.head.store, pull.endpoint(&facts.head)?);
-    let stack = match stack {
-        Some(stack) if parcel.mended.landed.is_empty() => stack,
-        Some(stack) => {
-            let commit = parcel.commit(Delivery::Stacked)?;
+    let stack = match (stack, commit) {
+        (None, None) => return Ok(Sent::Nothing),
+        (Some(stack), _) if stack.has_closed(pull, facts)? => return Ok(Sent::Outdated(Outdated::StackClosed)),
+        (Some(stack), None) => stack,
+        (Some(stack), Some(commit)) => {
             if store.push(&endpoint, &stack.branch, Some(stack.tip), commit)? == Pushed::Stale {
-                return Ok(Sent::Stale);
+                return Ok(Sent::Outdated(Outdated::Moved));
+            }
+            // If the fixes counted as offered, they would never be offered again.
+            if stack.has_closed(pull, facts)? {
+                return Ok(Sent::Outdated(Outdated::StackClosed));
             }
             Stack { tip: commit, ..stack }
         }
-        None if store.remote_tip(&endpoint, &facts.head.name)? != Some(parcel.head.commit) => return Ok(Sent::Stale),
-        None => push_new(parcel, &endpoint, facts)?,
+        (None, Some(commit)) => {
+            if store.remote_tip(&endpoint, &facts.head.name)? != Some(parcel.head.commit) {
+                return Ok(Sent::Outdated(Outdated::Moved));
+            }
+            push_new(parcel, &endpoint, facts, commit)?
+        }
     };
     let Stack { branch, tip, opened } = stack;
     // The run that opened it was stopped before it had recorded that, and maybe before it had asked anyone.
@@ -158,8 +185,8 @@ pub fn deliver(pull: &PullRequest, stack: Option<Stack>, parcel: &Parcel, exam: 
     Ok(Sent::Delivered(Delivered { commit: tip, branch, stack: Some(opened.url) }))
 }
 
-fn push_new(parcel: &Parcel, endpoint: &Endpoint, facts: &Pull) -> Result<Stack> {
-    let (store, tip) = (&parcel.head.store, parcel.commit(Delivery::Stacked)?);
+fn push_new(parcel: &Parcel, endpoint: &Endpoint, facts: &Pull, tip: Oid) -> Result<Stack> {
+    let store = &parcel.head.store;
     let name = format!("{}{}", name_start(parcel.config, facts), jiff::Timestamp::now().strftime("%Y%m%d-%H%M"));
     let with_suffix = format!("{name}-{:04x}", RandomState::new().hash_one(&name) as u16);
     for branch in [name, with_suffix] {

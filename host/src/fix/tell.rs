@@ -1,15 +1,16 @@
 //! After the push: answers the threads, writes the report, and sends the notices.
 
-use super::Delivered;
 use super::stack::Stack;
-use crate::git::Head;
-use crate::model::{Finding, Outcome, Snapshot, short_commit};
+use super::{Delivered, recheck};
+use crate::error::ErrorKind;
+use crate::git::{Head, Oid};
+use crate::model::{Finding, Outcome, PullState, Snapshot, short_commit};
 use crate::notify::{self, Notice};
 use crate::parse::Progress;
 use crate::pull::{Examination, PullRequest};
-use crate::report::{self, FixRecord, Ledger, Reports, RoundSummary};
-use crate::round::Mended;
-use crate::{Result, text};
+use crate::report::{self, FixRecord, Ledger, Reports, RoundSummary, Write};
+use crate::round::{Landed, Mended};
+use crate::{Error, Result, text};
 
 /// Answers for fixes that are in the head and have had no answer, and deletes the branches that brought them.
 /// True if there were any.
@@ -20,7 +21,7 @@ pub fn catch_up(pull: &PullRequest, exam: &mut Examination, head: &Head) -> Resu
         if !exam.ledger.stacks.is_empty() {
             Stack::find(pull, exam, head, true)?;
         }
-        tell(pull, exam, &Mended::nothing(head), None)?;
+        publish(pull, exam, pull.snapshot()?, &Mended::nothing(head), None)?;
     }
     Ok(is_behind)
 }
@@ -29,57 +30,140 @@ fn fixed(findings: &[Finding]) -> impl Iterator<Item = &Finding> {
     findings.iter().filter(|finding| finding.outcome == Outcome::Fixed)
 }
 
-/// The report is written even if answering fails.
-pub fn tell(pull: &PullRequest, exam: &mut Examination, mended: &Mended, delivered: Option<&Delivered>) -> Result<()> {
+/// Tells the pull request what a round came to. A failure is only reported, since the next run sends what is missing.
+///
+/// Gives an error if what was delivered came after the pull request was merged or closed.
+pub fn after_round(
+    pull: &PullRequest,
+    exam: &mut Examination,
+    head: &Head,
+    mended: &Mended,
+    delivered: Option<&Delivered>,
+) -> Option<Error> {
     if exam.findings.is_empty() {
+        return None;
+    }
+    // A person may have acted since the last reading.
+    let fresh = pull.snapshot();
+    if let Some(delivered) = delivered {
+        if let Ok(fresh) = &fresh
+            && recheck::came_too_late(pull, &fresh.pull, head, mended, delivered)
+        {
+            return Some(report_too_late(pull, exam, mended, delivered, fresh.pull.state));
+        }
+        record_delivery(exam, mended, delivered);
+    }
+    if let Err(error) = fresh.and_then(|fresh| publish(pull, exam, fresh, mended, delivered)) {
+        pull.events().fault(error);
+    }
+    None
+}
+
+/// Leaves the findings open and their threads as they are, and says in the report where the fixes are.
+fn report_too_late(
+    pull: &PullRequest,
+    exam: &mut Examination,
+    mended: &Mended,
+    delivered: &Delivered,
+    state: PullState,
+) -> Error {
+    let Delivered { commit, branch, .. } = delivered;
+    let (what_happened, next_step) = match state {
+        PullState::Merged => ("missed the merge", format!("Open a new pull request with that commit, {commit}.")),
+        _ => ("came after the pull request was closed", "Reopen it, and run again.".into()),
+    };
+    let the_fix = format!("the fix in {} on the branch {branch} {what_happened}", short_commit(&commit.to_string()));
+
+    let mut left = Vec::new();
+    for (index, finding) in exam.findings.iter_mut().enumerate() {
+        if finding.outcome == Outcome::Proposed || mended.landed.iter().any(|landed| landed.finding == index) {
+            finding.settle(Outcome::Open, &the_fix);
+            left.push(&*finding);
+        }
+    }
+    let section = report::too_late_section(&the_fix, &next_step, &left);
+    let error = Error { kind: ErrorKind::Blocked, cause: the_fix, hint: Some(next_step) };
+    pull.events().fault(error.clone());
+    if let Err(error) = report::update(pull, &mut exam.ledger, |_, _| Write::Section(section.clone())) {
+        pull.events().fault(error);
+    }
+    error
+}
+
+/// Answers the threads and writes the report. The report is written even if answering fails.
+fn publish(
+    pull: &PullRequest,
+    exam: &mut Examination,
+    mut fresh: Snapshot,
+    mended: &Mended,
+    delivered: Option<&Delivered>,
+) -> Result<()> {
+    if fresh.pull.state != PullState::Open && delivered.is_none() {
         return Ok(());
     }
-    delivered.inspect(|delivered| record_delivery(exam, mended, delivered));
     pull.events().stage("Answering on the pull request");
-    // The round may have taken long, and a person may have acted since it began.
-    let mut fresh = pull.snapshot()?;
-    let reports = Reports::read(pull, &fresh)?;
-    let (stored, is_first) = (reports.ledger.clone(), !reports.has_own());
-    exam.ledger.merge(stored.clone());
+    let mut ledger = exam.ledger.clone();
+    ledger.merge(Reports::read(pull, &fresh)?.ledger);
+    for finding in exam.findings.iter_mut().filter(|finding| finding.outcome.remains()) {
+        if let Some(dismissal) = ledger.dismissal_of(finding) {
+            finding.settle(Outcome::Dismissed, dismissal.to_string());
+        }
+    }
 
-    let answer = |snapshot: &Snapshot| report::answer(pull, snapshot, &exam.findings, &exam.ledger, &mended.failures);
+    let answer = |snapshot: &Snapshot| report::answer(pull, snapshot, &exam.findings, &ledger, &mended.failures);
     let answered = report::write_carefully(pull, &mut fresh, answer);
     if answered.is_ok() {
-        exam.ledger.answered.extend(fixed(&exam.findings).flat_map(Finding::ids).map(String::from));
+        ledger.answered.extend(fixed(&exam.findings).flat_map(Finding::ids).map(String::from));
     }
-    let section = section(exam, mended, delivered, &stored, is_first);
-    if section.is_some() || exam.ledger.answered != stored.answered {
-        report::record(pull, &mut fresh, &exam.ledger, section.as_deref().unwrap_or_default())?;
-    }
-    if section.is_some() {
+    let written = report::update(pull, &mut ledger, |ledger, stored| {
+        match section(exam, ledger, mended, delivered, &stored.ledger, !stored.has_own()) {
+            Some(section) => Write::Section(section),
+            None if ledger.answered != stored.ledger.answered => Write::State,
+            None => Write::Nothing,
+        }
+    });
+    exam.ledger = ledger;
+    if matches!(written?, Write::Section(_)) {
         send_notices(pull, exam, mended, delivered);
     }
     answered
 }
 
+/// What the state holds of each of these fixes in `commit`, by finding id.
+pub fn fix_records(findings: &[Finding], fixes: &[Landed], commit: Oid) -> Vec<(String, FixRecord)> {
+    let mut records = Vec::new();
+    for landed in fixes {
+        let record = FixRecord { commit: commit.to_string(), trace: landed.trace.clone(), partial: landed.partial };
+        records.extend(findings[landed.finding].ids().map(|id| (id.into(), record.clone())));
+    }
+    records
+}
+
 fn record_delivery(exam: &mut Examination, mended: &Mended, delivered: &Delivered) {
-    let (commit, ledger) = (delivered.commit.to_string(), &mut exam.ledger);
-    ledger.stacks.extend(delivered.stack.clone().map(|url| (delivered.branch.clone(), url)));
-    let records = if delivered.stack.is_some() { &mut ledger.proposals } else { &mut ledger.fixes };
-    for landed in &mended.landed {
+    let records = fix_records(&exam.findings, &mended.landed, delivered.commit);
+    if let Some(url) = &delivered.stack {
+        exam.ledger.stacks.insert(delivered.branch.clone(), url.clone());
+        exam.ledger.proposals.extend(records);
+        return;
+    }
+    exam.ledger.fixes.extend(records);
+    let commit = delivered.commit.to_string();
+    for landed in mended.landed.iter().filter(|landed| !landed.partial) {
         let finding = &mut exam.findings[landed.finding];
-        let record = FixRecord { commit: commit.clone(), trace: landed.trace.clone(), partial: landed.partial };
-        records.extend(finding.ids().map(|id| (id.into(), record.clone())));
-        if !landed.partial && delivered.stack.is_none() {
-            finding.settle(Outcome::Fixed, format!("{}, in {}", finding.reason, short_commit(&commit)));
-        }
+        finding.settle(Outcome::Fixed, format!("{}, in {}", finding.reason, short_commit(&commit)));
     }
 }
 
 /// Counts the round and words it, unless the report would say nothing new.
 fn section(
-    exam: &mut Examination,
+    exam: &Examination,
+    ledger: &mut Ledger,
     mended: &Mended,
     delivered: Option<&Delivered>,
     stored: &Ledger,
     is_first: bool,
 ) -> Option<String> {
-    let (ledger, examined) = (&mut exam.ledger, &exam.snapshot.pull.head.commit);
+    let examined = &exam.snapshot.pull.head.commit;
     let pushed = delivered.filter(|delivered| delivered.stack.is_none()).map(|delivered| delivered.commit.to_string());
     let has_new_outcome = ledger.record_tries(pushed.as_ref().unwrap_or(examined), &exam.findings);
 

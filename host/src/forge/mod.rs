@@ -166,6 +166,8 @@ pub struct CloneInfo {
     pub remotes: Vec<Remote>,
     /// The branch that is checked out, if any.
     pub branch: Option<LocalBranch>,
+    /// Why prmend cannot read this clone, if it cannot. Its remotes and its branch may then be unknown.
+    pub unreadable: Option<crate::Error>,
 }
 
 #[derive(Debug, Clone)]

@@ -84,7 +84,7 @@ impl Habitat {
                     (Some(path), _) => path,
                     (None, Some(origin)) if named.is_some() => origin.path,
                     (None, Some(origin)) => return Err(self.unknown_host(&origin.host)),
-                    (None, None) => return Err(no_repository()),
+                    (None, None) => return Err(no_repository(around.clone)),
                 };
                 (path, None)
             }
@@ -165,7 +165,11 @@ pub fn unknown_host(host: &str, api: &str) -> Error {
         .hint(format!("If you trust it, put this in your own config file: forge.api_url = \"{api}\""))
 }
 
-pub fn no_repository() -> Error {
+pub fn no_repository(clone: &super::CloneInfo) -> Error {
+    if let Some(unreadable) = &clone.unreadable {
+        let mend_it = unreadable.hint.as_deref().unwrap_or_default();
+        return unreadable.clone().hint(format!("{mend_it} Given the pull request's URL, prmend needs no clone."));
+    }
     Error::usage("no git remote here names a repository on a forge")
         .hint("Run prmend in a clone of the repository, or give the pull request's URL")
 }

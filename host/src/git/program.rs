@@ -1,11 +1,20 @@
-//! Runs `git` with hooks off, no prompt, and no settings but those handed to it.
+//! Runs `git` with hooks off, a time limit, no prompt for a password, and no settings but those handed to it.
 
-use std::ffi::OsStr;
-use std::io::{ErrorKind, Write};
+mod child;
+
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Output};
+use std::time::Duration;
 
 use crate::{Error, Result, text};
+
+/// The limit where `fix.max_time` does not apply.
+const DEFAULT_LIMIT: Duration = Duration::from_hours(1);
+
+/// The limit for a command that takes little time in a repository of any size. A passphrase may have to be typed.
+const BRIEF_LIMIT: Duration = Duration::from_mins(5);
 
 /// Variables by which a hook or an alias that started us would point git at another repository.
 const REPOSITORY_VARIABLES: [&str; 8] = [
@@ -34,6 +43,9 @@ pub struct Git {
     settings: Vec<Setting>,
     is_isolated: bool,
     input: Vec<u8>,
+    limit: Duration,
+    /// The next step if it runs out of time.
+    stall_hint: &'static str,
 }
 
 impl Git {
@@ -47,7 +59,14 @@ impl Git {
         for (key, value) in ALWAYS {
             command.arg("-c").arg(format!("{key}={value}"));
         }
-        Self { command, settings: Vec::new(), is_isolated: false, input: Vec::new() }
+        Self {
+            command,
+            settings: Vec::new(),
+            is_isolated: false,
+            input: Vec::new(),
+            limit: DEFAULT_LIMIT,
+            stall_hint: "Check that `git status` answers in the clone and that the cache's disk does, then run again.",
+        }
     }
 
     /// In one of our own repositories, with no setting of the user's unless it is passed on.
@@ -73,7 +92,22 @@ impl Git {
         Self { input: input.into(), ..self }
     }
 
-    /// Fails only if git cannot be run.
+    /// Git is killed once it has run for this long.
+    pub fn within(self, limit: Duration) -> Self {
+        Self { limit, ..self }
+    }
+
+    /// Lowers the limit, for a command whose work does not grow with the repository.
+    pub fn brief(self) -> Self {
+        Self { limit: self.limit.min(BRIEF_LIMIT), ..self }
+    }
+
+    /// Says what the user can do if git runs out of time.
+    pub fn if_stalled(self, stall_hint: &'static str) -> Self {
+        Self { stall_hint, ..self }
+    }
+
+    /// Fails only if git cannot be run, or runs out of time.
     pub fn output(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Output> {
         if self.is_isolated {
             self.command.env("GIT_CONFIG_COUNT", self.settings.len().to_string());
@@ -81,18 +115,20 @@ impl Git {
         for (index, (key, value)) in self.settings.iter().enumerate() {
             self.command.env(format!("GIT_CONFIG_KEY_{index}"), key).env(format!("GIT_CONFIG_VALUE_{index}"), value);
         }
-        let run = |command: &mut Command| {
-            let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-            // If git stops reading, its exit status tells why.
-            child.stdin.take().map(|mut stdin| stdin.write_all(&self.input));
-            child.wait_with_output()
-        };
-        run(self.command.args(args)).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => {
-                Error::outside("git was not found").hint("Install git 2.32 or later, and put it on PATH.")
+        let args: Vec<OsString> = args.into_iter().map(|arg| arg.as_ref().into()).collect();
+        match child::run(self.command.args(&args), self.input, self.limit) {
+            Ok(Some(output)) => Ok(output),
+            Ok(None) => {
+                let name = args.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+                let seconds = self.limit.as_secs_f64().round();
+                Err(Error::outside(format!("git {name} timed out after {seconds} s, and was stopped"))
+                    .hint(self.stall_hint))
             }
-            _ => Error::outside(format!("could not run git: {error}")),
-        })
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                Err(Error::outside("git was not found").hint("Install git 2.32 or later, and put it on PATH."))
+            }
+            Err(error) => Err(Error::outside(format!("could not run git: {error}"))),
+        }
     }
 
     /// What git prints, less its last line end. `action` completes "could not …".
@@ -112,7 +148,7 @@ pub fn failure(action: &str, output: &Output) -> Error {
 
 /// Fails if git is missing, or too old to take its settings from variables.
 pub fn version() -> Result<String> {
-    let said = Git::as_user(Path::new(".")).run("run git", ["--version"])?;
+    let said = Git::as_user(Path::new(".")).brief().run("run git", ["--version"])?;
     let numbers: Vec<u32> = said.split([' ', '.']).filter_map(|word| word.parse().ok()).take(2).collect();
     if numbers >= vec![2, 32] {
         Ok(said)

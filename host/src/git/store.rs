@@ -1,7 +1,11 @@
 //! A bare repository in the cache, which holds all that prmend fetches and builds.
 
+mod change;
+mod whole;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use git2::build::TreeUpdateBuilder;
 use git2::{DiffFormat, FileMode, Oid, Repository};
@@ -28,6 +32,24 @@ const PASSED_ON: [&str; 13] = [
     "commit.gpgsign",
 ];
 
+/// A run that has used up its time must still push and report, so git always gets some. It is `fix.max_time`,
+/// brought into this range.
+const LAST_CHANCE: (Duration, Duration) = (Duration::from_secs(10), Duration::from_mins(2));
+
+/// How much of `fix.max_time` a run had left, and when.
+struct TimeLimit {
+    max_time: Duration,
+    left: Duration,
+    at: Instant,
+}
+
+impl TimeLimit {
+    fn for_next_command(&self) -> Duration {
+        let last_chance = self.max_time.clamp(LAST_CHANCE.0, LAST_CHANCE.1);
+        self.left.saturating_sub(self.at.elapsed()).max(last_chance)
+    }
+}
+
 pub struct Store {
     repository: Mutex<Repository>,
     pub(super) folder: PathBuf,
@@ -36,11 +58,15 @@ pub struct Store {
     /// Where the user's settings apply.
     user_folder: PathBuf,
     user_settings: OnceLock<Result<Vec<Setting>>>,
+    time_limit: OnceLock<TimeLimit>,
 }
 
 impl Store {
     /// One store for each `name` and lender. `user_folder` is where the user runs git.
     pub fn open(cache: &Path, name: &str, lender: Option<&UserClone>, user_folder: &Path) -> Result<Self> {
+        if let Some(clone) = lender {
+            clone.check_readable()?;
+        }
         let borrowed = lender.map(|clone| clone.common_dir.join("objects"));
         let key = digest::short_id([
             name.as_bytes(),
@@ -48,8 +74,31 @@ impl Store {
         ]);
         let folder = cache.join("repositories").join(key);
         let repository = init(&folder, borrowed.as_deref(), lender.map(|clone| clone.common_dir.as_path()))?;
-        let (repository, user_settings) = (Mutex::new(repository), OnceLock::new());
-        Ok(Self { repository, folder, borrowed, user_folder: user_folder.into(), user_settings })
+        Ok(Self {
+            repository: Mutex::new(repository),
+            folder,
+            borrowed,
+            user_folder: user_folder.into(),
+            user_settings: OnceLock::new(),
+            time_limit: OnceLock::new(),
+        })
+    }
+
+    /// Holds each git command in this store to what a run, which has `spent` some, has left of `max_time`.
+    pub fn limit_time(&self, max_time: Duration, spent: Duration) {
+        self.time_limit.get_or_init(|| TimeLimit {
+            max_time,
+            left: max_time.saturating_sub(spent),
+            at: Instant::now(),
+        });
+    }
+
+    /// Holds any git command to this store's time limit.
+    pub(super) fn limited(&self, git: Git) -> Git {
+        match self.time_limit.get() {
+            Some(limit) => git.within(limit.for_next_command()),
+            None => git,
+        }
     }
 
     pub(super) fn repository(&self) -> MutexGuard<'_, Repository> {
@@ -62,12 +111,21 @@ impl Store {
 
     /// Git in this store, as the user: with their identity, credentials, proxies and SSH settings.
     pub(super) fn git(&self) -> Result<Git> {
-        Ok(Git::isolated(&self.folder, &self.user_folder).settings(self.user_settings()?.iter().cloned()))
+        let settings = self.user_settings()?;
+        Ok(self.plain_git().settings(settings.iter().cloned()))
+    }
+
+    /// Git in this store, with none of the user's settings.
+    fn plain_git(&self) -> Git {
+        // The clone's commit graph may list commits that it has since pruned.
+        let no_graph = ("core.commitGraph".into(), "false".into());
+        self.limited(Git::isolated(&self.folder, &self.user_folder)).settings([no_graph])
     }
 
     fn user_settings(&self) -> Result<&[Setting]> {
         let read = || {
-            let listing = Git::as_user(&self.user_folder).run("read git's settings", ["config", "--list", "-z"])?;
+            let git = self.limited(Git::as_user(&self.user_folder)).brief();
+            let listing = git.run("read git's settings", ["config", "--list", "-z"])?;
             let settings = listing.split('\0').map(|entry| entry.split_once('\n').unwrap_or((entry, "true")));
             let passed_on = settings.filter(|(key, _)| PASSED_ON.iter().any(|prefix| key.starts_with(prefix)));
             Ok(passed_on.map(|(key, value)| (key.into(), value.into())).collect())
@@ -75,7 +133,7 @@ impl Store {
         self.user_settings.get_or_init(read).as_deref().map_err(Clone::clone)
     }
 
-    /// The commit with this full or shortened id, if the store has it.
+    /// The commit with this full or shortened id, if the store has it. See also [`Self::whole_commit`].
     pub fn commit(&self, id: &str) -> Option<Oid> {
         (id.len() >= 7).then(|| self.repository().find_commit_by_prefix(id).ok().map(|commit| commit.id()))?
     }
@@ -125,7 +183,7 @@ impl Store {
         let settings = self.user_settings()?;
         let fallback = [("user.name", "prmend"), ("user.email", "prmend@localhost")];
         let missing = fallback.into_iter().filter(|(name, _)| settings.iter().all(|(key, _)| key != name));
-        Ok(self.git()?.settings(missing.map(|(key, value)| (key.into(), value.into()))))
+        Ok(self.git()?.brief().settings(missing.map(|(key, value)| (key.into(), value.into()))))
     }
 
     /// Who commits, as `Name <address>`.
@@ -140,8 +198,14 @@ impl Store {
         let signs = signing.is_some_and(|(_, value)| git2::Config::parse_bool(value.as_str()) == Ok(true));
         let mut args = vec!["commit-tree".into(), tree.to_string()];
         args.extend(parents.iter().flat_map(|parent| ["-p".into(), parent.to_string()]));
-        args.extend(signs.then(|| "-S".into()));
-        self.git_with_identity()?.input(message).run("commit", args)?.parse().could_not("commit")
+        let mut git = self.git_with_identity()?;
+        if signs {
+            args.push("-S".into());
+            git = git.if_stalled(
+                "Your signing program did not answer. Unlock its key, check that `git commit -S` works, and run again.",
+            );
+        }
+        git.input(message).run("commit", args)?.parse().could_not("commit")
     }
 
     /// The objects that a commit adds to its parents'.

@@ -1,5 +1,7 @@
 //! Fetching and pushing.
 
+use std::process::Output;
+
 use git2::Oid;
 use secrecy::{ExposeSecret, SecretString};
 
@@ -7,9 +9,21 @@ use super::Store;
 use super::program::{self, Git};
 use crate::audit::{self, Effect};
 use crate::error::Context;
-use crate::{Result, files};
+use crate::{Error, Result, files};
 
 const REMOTE: &str = "prmend";
+
+/// What git says when the remote does not have, or will not give, the ref or commit that was asked for.
+const NOT_THERE: [&str; 4] = ["couldn't find remote ref", "no such remote ref", "not our ref", "unadvertised object"];
+
+const IF_STALLED: &str = "Check that `git ls-remote` gets an answer from the repository, and run again. \
+                          If the transfer is only slow, raise fix.max_time.";
+
+/// How a fetch ended, if nothing went wrong on the way.
+enum Fetched {
+    Whole,
+    NotThere(Error),
+}
 
 /// A repository to fetch from or push to.
 pub struct Endpoint {
@@ -43,38 +57,83 @@ impl Store {
                 (format!("http.{url}.followRedirects"), "false".into()),
             ]);
         }
-        Ok(self.git()?.settings(settings))
+        Ok(self.git()?.settings(settings).if_stalled(IF_STALLED))
     }
 
-    /// Fetches a ref, or a commit by its id, and keeps it under `refs/prmend/{keep_as}`.
+    /// Fetches a ref, or a commit by its id, with all that it reaches, and keeps it under `refs/prmend/{keep_as}`.
     pub fn fetch(&self, endpoint: &Endpoint, wanted: &str, keep_as: &str) -> Result<()> {
+        match self.try_fetch(endpoint, wanted, keep_as)? {
+            Fetched::Whole => Ok(()),
+            Fetched::NotThere(error) => Err(error),
+        }
+    }
+
+    /// Fetches the commit `id` by the ref `wanted` or, if that has moved or is gone, by its id.
+    /// Gives `None` if the remote no longer has it.
+    pub fn fetch_commit(&self, endpoint: &Endpoint, id: &str, wanted: &str, keep_as: &str) -> Result<Option<Oid>> {
+        self.try_fetch(endpoint, wanted, keep_as)?;
+        match self.whole_commit(id)? {
+            Some(commit) => Ok(Some(commit)),
+            None => self.fetch_by_id(endpoint, id),
+        }
+    }
+
+    /// Gives `None` if the remote no longer has this commit.
+    pub fn fetch_by_id(&self, endpoint: &Endpoint, id: &str) -> Result<Option<Oid>> {
+        if id.len() != 40 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Ok(None);
+        }
+        Ok(match self.try_fetch(endpoint, id, &format!("commits/{id}"))? {
+            Fetched::Whole => self.commit(id),
+            Fetched::NotThere(_) => None,
+        })
+    }
+
+    fn try_fetch(&self, endpoint: &Endpoint, wanted: &str, keep_as: &str) -> Result<Fetched> {
         // Of two fetches into one ref, one would fail.
         let _one_at_a_time = files::lock(&self.folder.join("fetch.lock"), || ()).could_not("lock the cache")?;
-        self.forget_lost_refs();
-        let refspec = format!("+{wanted}:refs/prmend/{keep_as}");
+        self.clear_way_for_fetch();
+        let kept_ref = format!("refs/prmend/{keep_as}");
+        let refspec = format!("+{wanted}:{kept_ref}");
         let args =
             ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", REMOTE, &refspec];
-        let fetched = self.git_at(endpoint)?.run(&format!("fetch {wanted}"), args);
-        fetched
-            .map(drop)
-            .map_err(|error| error.hint("Check that the token, or your git credentials, may read the repository."))
+
+        let mut may_repair = true;
+        loop {
+            let output = self.git_at(endpoint)?.output(args)?;
+            if output.status.success() && self.are_whole(&self.ref_targets(&kept_ref))? {
+                return Ok(Fetched::Whole);
+            }
+            let error = self.fetch_error(wanted, &output);
+            let said = String::from_utf8_lossy(&output.stderr).to_lowercase();
+            if NOT_THERE.iter().any(|words| said.contains(words)) {
+                return Ok(Fetched::NotThere(error));
+            }
+            if !may_repair || !self.remove_damage()? {
+                return Err(error);
+            }
+            may_repair = false;
+        }
     }
 
-    /// The lender may have pruned a commit that one of our refs names, and git would then refuse to fetch.
-    fn forget_lost_refs(&self) {
-        let repository = self.repository();
-        for mut reference in repository.references().into_iter().flatten().flatten() {
-            if reference.peel_to_commit().is_err() {
-                drop(reference.delete());
-            }
+    fn fetch_error(&self, wanted: &str, output: &Output) -> Error {
+        if output.status.success() {
+            return Error::outside(format!("some objects of {wanted} are missing after it was fetched"))
+                .hint(format!("Run `git fsck` in your clone, delete {}, and run again.", self.folder.display()));
         }
+        program::failure(&format!("fetch {wanted}"), output).hint(
+            "If the connection broke, run again. Otherwise check that the token, or your git credentials, may read \
+             the repository.",
+        )
     }
 
     /// The branches whose names start with `prefix`, and where each is now.
     pub fn remote_branches(&self, endpoint: &Endpoint, prefix: &str) -> Result<Vec<(String, Oid)>> {
         let pattern = format!("refs/heads/{prefix}*");
-        let listing =
-            self.git_at(endpoint)?.run(&format!("look up {prefix}"), ["ls-remote", "--heads", REMOTE, &pattern])?;
+        let listing = self
+            .git_at(endpoint)?
+            .brief()
+            .run(&format!("look up {prefix}"), ["ls-remote", "--heads", REMOTE, &pattern])?;
         let branch = |line: &str| {
             let (id, name) = line.split_once("\trefs/heads/").filter(|(_, name)| name.starts_with(prefix))?;
             Some((name.into(), id.parse().ok()?))
@@ -89,10 +148,12 @@ impl Store {
 
     /// Asks for leave to push, and changes nothing.
     pub fn check_push(&self, endpoint: &Endpoint) -> Result<()> {
-        let asked = self
-            .git_at(endpoint)?
-            .run("push", ["push", "--dry-run", "--quiet", "--no-verify", REMOTE, ":refs/heads/prmend/probe"]);
-        asked.map(drop).map_err(|error| error.hint("Give the token write access to the repository's contents."))
+        let args = ["push", "--dry-run", "--quiet", "--no-verify", REMOTE, ":refs/heads/prmend/probe"];
+        let output = self.git_at(endpoint)?.brief().output(args)?;
+        if output.status.success() {
+            return Ok(());
+        }
+        Err(program::failure("push", &output).hint("Give the token write access to the repository's contents."))
     }
 
     /// Deletes a branch, only if it is still at `expected`.
@@ -101,6 +162,7 @@ impl Store {
         let (lease, refspec) =
             (format!("--force-with-lease=refs/heads/{branch}:{expected}"), format!(":refs/heads/{branch}"));
         self.git_at(endpoint)?
+            .brief()
             .run(&format!("delete {branch}"), ["push", "--quiet", "--no-verify", &lease, REMOTE, &refspec])
             .map(drop)
     }
@@ -121,7 +183,7 @@ impl Store {
             Ok(tip) if tip == Some(commit) => Ok(Pushed::Landed),
             Ok(tip) if tip != expected => Ok(Pushed::Stale),
             _ => Err(program::failure(&format!("push to {branch}"), &output)
-                .hint("Check that you may write to that branch, or keep the fixes with `--deliver local`.")),
+                .hint("Check that you may write to that branch. `--dry-run` prints the fixes as a patch.")),
         }
     }
 }

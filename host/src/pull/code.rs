@@ -6,12 +6,15 @@ use std::sync::Arc;
 use super::PullRequest;
 use crate::forge::{Remote, remote_repository};
 use crate::git::{Endpoint, Head, Oid, Store, UserClone};
-use crate::model::{Branch, Finding, Pull, Repository};
+use crate::model::{Branch, Finding, Pull, PullState, Repository};
 use crate::tasks::Task;
 use crate::{Error, Result};
 
 /// Each is a request of its own, as any may be refused.
 const MAX_LOST_COMMITS: usize = 10;
+
+/// The length of a commit's id in a SHA-256 repository.
+const SHA256_DIGITS: usize = 64;
 
 fn remote_for<'a>(clone: &'a UserClone, repository: &Repository) -> Option<&'a Remote> {
     let host = remote_repository(&repository.clone_url).map(|(host, _)| host);
@@ -35,7 +38,7 @@ impl PullRequest {
     pub fn endpoint(&self, branch: &Branch) -> Result<Endpoint> {
         let repository = branch.repository.as_ref().ok_or_else(|| {
             Error::outside(format!("the repository of the branch {} was deleted", branch.name))
-                .hint("Keep the fixes with `--deliver local`.")
+                .hint("`--dry-run` prints the fixes as a patch.")
         })?;
         let remote = self.session.setup.clone.as_ref().and_then(|clone| remote_for(clone, repository));
         // Over HTTP another host is a mirror at best, and what we push must reach the forge itself.
@@ -65,41 +68,84 @@ impl PullRequest {
 
     /// Fetches what is missing of the head, the base, and the commits that `findings` were written about.
     pub fn head(&self, pull: &Pull, findings: &[Finding]) -> Result<Arc<Head>> {
-        let setup = &self.session.setup;
-        let lender = setup.clone.as_ref().filter(|clone| clone.is_complete);
-        let folder = setup.clone.as_ref().map_or(&setup.folder, |clone| &clone.root);
-        let store = Store::open(&setup.folders.cache, &self.forge.id(), lender, folder)?;
-        let head_ref = self.forge.head_ref(pull);
-        let is_in_fork = pull.from_fork && pull.head.repository.is_some() && head_ref.starts_with("refs/heads/");
-        let source = self.endpoint(if is_in_fork { &pull.head } else { &pull.base })?;
-        let fetch = |from: &Endpoint, commit: &str, wanted: &str, keep_as: String| -> Result<_> {
-            if store.commit(commit).is_none() {
-                self.events().stage(format!("Fetching {wanted}"));
-                store.fetch(from, wanted, &keep_as)?;
-            }
-            Ok(store.commit(commit))
-        };
-        let by_id = |commit: &str| {
-            let is_id = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
-            is_id.then(|| fetch(&source, commit, commit, format!("commits/{commit}")).ok())??
-        };
+        if pull.head.commit.len() == SHA256_DIGITS {
+            return Err(UserClone::uses_sha256(&self.forge.id()));
+        }
+        let lender = self.session.setup.clone.as_ref().filter(|clone| clone.is_complete);
+        let (mut store, mut head) = self.fetch_head(pull, lender)?;
+        if lender.is_some() && !store.has_files_of(head)? {
+            self.events().debug("the clone has lost some of the head's files, so its objects are not borrowed");
+            (store, head) = self.fetch_head(pull, None)?;
+        }
 
-        // A branch may have moved on, or have been deleted.
-        let head = match fetch(&source, &pull.head.commit, &head_ref, format!("pull/{}", pull.number)) {
-            Ok(None) => by_id(&pull.head.commit),
-            fetched => fetched.or_else(|error| by_id(&pull.head.commit).map(Some).ok_or(error))?,
-        };
-        let head = head.ok_or_else(|| {
-            Error::outside(format!("the head, {}, is no longer on its branch", pull.head.commit)).hint("Run again.")
-        })?;
         // Without the base, no file counts as the pull request's, which only makes the guardrails stricter.
         let base_ref = format!("refs/heads/{}", pull.base.name);
-        let base = fetch(&self.endpoint(&pull.base)?, &pull.base.commit, &base_ref, format!("base/{}", pull.number));
-        let commented: BTreeSet<_> = findings.iter().filter_map(Finding::known_commit).collect();
-        let lost = commented.into_iter().filter(|commit| store.commit(commit).is_none());
-        for commit in lost.take(MAX_LOST_COMMITS).filter(|commit| by_id(commit).is_none()) {
-            self.events().debug(format!("the commit {commit} is gone"));
+        let keep_as = format!("base/{}", pull.number);
+        let base = self.commit(&store, &self.endpoint(&pull.base)?, &pull.base.commit, &base_ref, &keep_as)?;
+        let head = Head::new(store.into(), head, base)?;
+        self.fetch_lost(pull, &head, findings.iter().filter_map(Finding::known_commit))?;
+        Ok(Arc::new(head))
+    }
+
+    fn fetch_head(&self, pull: &Pull, lender: Option<&UserClone>) -> Result<(Store, Oid)> {
+        let setup = &self.session.setup;
+        let folder = setup.clone.as_ref().map_or(&setup.folder, |clone| &clone.root);
+        let store = Store::open(&setup.folders.cache, &self.forge.id(), lender, folder)?;
+        store.limit_time(self.session.config.fix.max_time, self.session.age());
+        let id = &pull.head.commit;
+        let keep_as = format!("pull/{}", pull.number);
+        match self.commit(&store, &self.source(pull)?, id, &self.forge.head_ref(pull), &keep_as)? {
+            Some(head) => Ok((store, head)),
+            None if pull.state == PullState::Open => {
+                Err(Error::outside(format!("the head, {id}, is no longer on its branch")).hint("Run again."))
+            }
+            None => Err(Error::outside(format!("the forge no longer has the head, {id}"))
+                .hint("Restore the pull request's branch.")),
         }
-        Ok(Arc::new(Head::new(store.into(), head, base.ok().flatten())?))
+    }
+
+    /// The repository that holds the pull request's commits.
+    fn source(&self, pull: &Pull) -> Result<Endpoint> {
+        let is_branch = self.forge.head_ref(pull).starts_with("refs/heads/");
+        let is_in_fork = pull.from_fork && pull.head.repository.is_some() && is_branch;
+        self.endpoint(if is_in_fork { &pull.head } else { &pull.base })
+    }
+
+    /// The commit `id`, fetched by the ref `wanted` unless the store has all of it. `None` if it is gone.
+    pub fn commit(&self, store: &Store, from: &Endpoint, id: &str, wanted: &str, keep_as: &str) -> Result<Option<Oid>> {
+        if let Some(commit) = store.whole_commit(id)? {
+            return Ok(Some(commit));
+        }
+        self.events().stage(format!("Fetching {wanted}"));
+        store.fetch_commit(from, id, wanted, keep_as)
+    }
+
+    /// Fetches those of the pull request's earlier commits that a force-push took off its branch.
+    pub(super) fn fetch_lost<'a>(&self, pull: &Pull, head: &Head, ids: impl Iterator<Item = &'a str>) -> Result<()> {
+        let store = &head.store;
+        let ids: BTreeSet<_> = ids.filter(|id| *id != pull.head.commit).collect();
+        let present: Vec<_> = ids.iter().filter_map(|id| store.commit(id)).collect();
+        let are_whole = store.are_whole(&present)?;
+        let mut lost = Vec::new();
+        for id in ids {
+            let found = if are_whole { store.commit(id) } else { store.whole_commit(id)? };
+            if found.is_none() {
+                lost.push(id);
+            }
+        }
+        for id in lost.into_iter().take(MAX_LOST_COMMITS) {
+            self.events().stage(format!("Fetching {id}"));
+            match store.fetch_by_id(&self.source(pull)?, id) {
+                Ok(Some(_)) => {}
+                Ok(None) => self.events().debug(format!("the commit {id} is gone")),
+                // Half of a commit would pass for a commit without those files.
+                Err(error) if store.commit(id).is_some() => return Err(error),
+                Err(error) => {
+                    self.events().warn(error.cause);
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 }

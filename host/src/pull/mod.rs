@@ -4,6 +4,7 @@ mod code;
 mod examine;
 mod rounds;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::config::FILE_NAME;
 use crate::error::Context;
 use crate::event::Events;
 use crate::forge::{self, Forge, NewPull, PullSummary};
+use crate::git::UserClone;
 use crate::model::{Account, AccountKind, Pull, Snapshot};
 use crate::session::{Session, Setup};
 use crate::{Error, Result, digest, files};
@@ -21,6 +23,8 @@ pub struct PullRequest {
     pub session: Session,
     pub forge: Arc<dyn Forge>,
     pub number: u64,
+    /// Why the clone that prmend runs in cannot be read, if it cannot.
+    unreadable_clone: Option<Error>,
 }
 
 /// The forge and the number that a number, a URL or a branch stands for.
@@ -68,6 +72,7 @@ impl PullRequest {
             crate::parallel::both(|| forge.snapshot(number), || forge.default_branch_file(FILE_NAME));
         let snapshot = snapshot?;
 
+        let unreadable_clone = setup.remotes().unreadable;
         // A clone of something else has nothing to say about this pull request.
         setup.clone.take_if(|clone| !code::is_clone_of(clone, &snapshot.pull));
         let is_users_own =
@@ -75,7 +80,7 @@ impl PullRequest {
         let default_branch =
             |path: &str| if path == FILE_NAME { settings.clone() } else { forge.default_branch_file(path) };
         let session = Session::new(setup, if is_users_own { None } else { Some(&default_branch) })?;
-        Ok((Self { session, forge, number }, snapshot))
+        Ok((Self { session, forge, number, unreadable_clone }, snapshot))
     }
 
     pub fn events(&self) -> &Events {
@@ -86,12 +91,28 @@ impl PullRequest {
         self.forge.snapshot(self.number)
     }
 
-    /// Keeps this machine's other processes from writing to the pull request, until the lock is dropped.
+    /// The user's clone of this pull request's repository, for work that must be done in it.
+    pub fn clone_of_user(&self) -> Result<&UserClone> {
+        match &self.unreadable_clone {
+            Some(error) => Err(error.clone()),
+            None => self.session.setup.clone_of_user(),
+        }
+    }
+
+    /// Keeps this machine's other processes from running a round on the pull request, until the lock is dropped.
     pub fn take_turn(&self) -> Result<File> {
+        self.lock("turns", || self.events().stage("Waiting for another prmend that works on this pull request"))
+    }
+
+    /// Keeps this machine's other processes from writing the state. It is held for one reading and its writes.
+    pub fn lock_state(&self) -> Result<File> {
+        self.lock("state-locks", || ())
+    }
+
+    fn lock(&self, folder: &str, on_wait: impl FnOnce()) -> Result<File> {
         let name = digest::short_id([self.forge.id(), self.number.to_string()]);
-        let path = self.session.setup.folders.cache.join("turns").join(name);
-        let announce = || self.events().stage("Waiting for another prmend that works on this pull request");
-        files::lock(&path, announce).could_not(format!("lock {}", path.display()))
+        let path = self.session.setup.folders.cache.join(folder).join(name);
+        files::lock(&path, on_wait).could_not(format!("lock {}", path.display()))
     }
 
     /// Whether an account may push; `None` if the forge will not say.
@@ -109,14 +130,29 @@ impl PullRequest {
         trusted.iter().chain([&snapshot.viewer.login]).any(|name| account.is(name)) || self.is_writer(account)
     }
 
-    /// As [`Self::believes`], and says how to have `what` this account wrote believed.
+    /// As [`Self::believes`], and warns that `what` this account wrote is ignored if it is.
     pub fn believes_or_warns(&self, snapshot: &Snapshot, account: &Account, what: &str) -> bool {
-        let (is_believed, login) = (self.believes(snapshot, account), &account.login);
-        if !is_believed {
+        if self.believes(snapshot, account) {
+            return true;
+        }
+        let login = &account.login;
+        // Anyone can post a marker, so the warning must not invite trust in a person who has no write access.
+        if account.kind != AccountKind::App && self.can_write(account) == Some(false) {
+            self.events().warn(format!("ignoring {what} by {login}, who has no write access"));
+        } else {
             let line = format!("forge.trusted_accounts = [{login:?}]");
             self.events().warn(format!("ignoring {what} by {login}. If it runs prmend for you, set {line}"));
         }
-        is_believed
+        false
+    }
+
+    /// The ids of the threads that were resolved by someone who may.
+    pub fn resolved_threads<'a>(&self, snapshot: &'a Snapshot) -> HashSet<&'a str> {
+        let threads = snapshot.comments.iter().filter_map(|comment| comment.thread.as_ref());
+        threads
+            .filter(|thread| thread.resolved && self.may_resolve(&snapshot.pull, thread.resolved_by.as_ref()))
+            .map(|thread| thread.id.as_str())
+            .collect()
     }
 
     /// Beside writers, forges let a pull request's author resolve threads. An app needs write access for it.

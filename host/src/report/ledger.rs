@@ -1,21 +1,15 @@
 //! What prmend remembers about a pull request. It lives in the report comment, so any machine can go on.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use flate2::read::{DeflateDecoder, DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
+use super::packing::{self, Unreadable};
 use crate::anchor::Trace;
 use crate::model::{Finding, Outcome};
 use crate::text;
 
-const VERSION: &str = "v1";
-const MAX_BYTES: u64 = 16 << 20;
-
-/// Tries only spare a reader from running `fix` to learn an outcome, so they need not crowd out the rest.
+/// Tries are only a cache of the last outcomes, so they are capped.
 const MAX_TRIES: usize = 300;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,12 +69,6 @@ pub struct Escalation {
     pub is_over: bool,
 }
 
-#[derive(Debug, PartialEq, Eq)]
-pub enum Unreadable {
-    Newer,
-    Damaged,
-}
-
 impl Ledger {
     /// The union of both. Where they differ on one finding, `self` wins, but a whole fix beats a partial one.
     pub fn merge(&mut self, other: Self) {
@@ -130,34 +118,41 @@ impl Ledger {
 
     /// Replaces all tries with those on `head`. True if any outcome is news.
     pub fn record_tries(&mut self, head: &str, findings: &[Finding]) -> bool {
-        let is_try =
-            |finding: &&Finding| matches!(finding.outcome, Outcome::Failed | Outcome::Declined | Outcome::Manual);
-        let tried = || findings.iter().filter(is_try).take(MAX_TRIES);
-        let is_news =
-            tried().any(|finding| self.try_at(head, finding.id()).is_none_or(|old| old.outcome != finding.outcome));
-        let tries =
-            tried().map(|f| (f.id().into(), Try { outcome: f.outcome, reason: text::one_line(&f.reason, 300) }));
-        self.tries = BTreeMap::from([(head.into(), tries.collect())]);
+        let mut tries = BTreeMap::new();
+        let mut is_news = false;
+        for finding in findings {
+            if tries.len() == MAX_TRIES {
+                break;
+            }
+            let earlier = self.try_at(head, finding.id());
+            match finding.outcome {
+                outcome @ (Outcome::Failed | Outcome::Declined | Outcome::Manual) => {
+                    is_news |= earlier.is_none_or(|earlier| earlier.outcome != outcome);
+                    tries.insert(finding.id().into(), Try { outcome, reason: text::one_line(&finding.reason, 300) });
+                }
+                // This round did not get to it, so what the last one found still holds.
+                Outcome::Open => tries.extend(earlier.map(|earlier| (finding.id().into(), earlier.clone()))),
+                _ => {}
+            }
+        }
+        self.tries = BTreeMap::from([(head.into(), tries)]);
         is_news
     }
 
-    /// The version, a space, and JSON that is deflated and in base64, so that no text can end the marker around it.
+    pub(super) fn forget_tries(&mut self) {
+        self.tries.clear();
+    }
+
+    pub fn dismissal_of(&self, finding: &Finding) -> Option<&Dismissal> {
+        finding.ids().find_map(|id| self.dismissals.get(id))
+    }
+
     pub fn encode(&self) -> std::io::Result<String> {
-        let mut packed = Vec::new();
-        DeflateEncoder::new(&serde_json::to_vec(self)?[..], flate2::Compression::best()).read_to_end(&mut packed)?;
-        Ok(format!("{VERSION} {}", STANDARD.encode(packed)))
+        packing::pack(self)
     }
 
     pub fn decode(text: &str) -> Result<Self, Unreadable> {
-        match text.trim().split_once(' ') {
-            Some((VERSION, data)) => {
-                let packed = STANDARD.decode(data).map_err(|_| Unreadable::Damaged)?;
-                serde_json::from_reader(std::io::BufReader::new(DeflateDecoder::new(&packed[..]).take(MAX_BYTES)))
-                    .map_err(|_| Unreadable::Damaged)
-            }
-            Some((version, _)) if version.starts_with('v') => Err(Unreadable::Newer),
-            _ => Err(Unreadable::Damaged),
-        }
+        packing::unpack(text)
     }
 }
 

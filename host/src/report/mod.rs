@@ -1,18 +1,23 @@
-//! Tells the pull request what happened: replies in threads, and one report comment that holds our state.
+//! Tells the pull request what happened: replies in threads, dismissals, and one report comment that holds our state.
 //!
 //! Each write is worked out from what the pull request shows now, so running it again sends only what is missing.
 
 mod comment;
+mod dismissal;
 mod ledger;
+mod packing;
 mod replies;
 mod requests;
 mod section;
+mod update;
 
 pub use comment::Reports;
+pub use dismissal::post_dismissal;
 pub use ledger::{Dismissal, Escalation, FixRecord, Ledger};
 pub use replies::answer;
 pub use requests::{ask_for_review, bots_asked};
-pub use section::{RoundSummary, dismissal_section, escalation_section, round_section};
+pub use section::{RoundSummary, escalation_section, round_section, too_late_section};
+pub use update::{Write, update};
 
 use crate::Result;
 use crate::model::Snapshot;
@@ -29,10 +34,4 @@ pub fn write_carefully(
         *fresh = pull.forge.snapshot(fresh.pull.number)?;
         write(fresh)
     })
-}
-
-/// Writes the state and a section of the report.
-pub fn record(pull: &PullRequest, fresh: &mut Snapshot, ledger: &Ledger, section: &str) -> Result<()> {
-    let section = pull.session.setup.secrets.redact(section);
-    write_carefully(pull, fresh, |snapshot| comment::publish(pull, snapshot, ledger, &section))
 }

@@ -58,6 +58,13 @@ pub fn dismissal_section(findings: &[&Finding]) -> String {
     format!("### A person's decision\n{}", list("Dismissed", findings))
 }
 
+/// `what_happened` is a sentence without its full stop.
+pub fn too_late_section(what_happened: &str, next_step: &str, findings: &[&Finding]) -> String {
+    let what_happened = markdown(what_happened, 1000);
+    let next_step = markdown(next_step, 1000);
+    format!("### Pushed too late\n\nWhy: {what_happened}.\n{}\nNext step: {next_step}\n", list("Still open", findings))
+}
+
 /// `outputs` are the last words of the gates and checks that failed.
 pub fn escalation_section(status: &Status, why: &str, next_step: &str, outputs: &[String]) -> String {
     const OUTPUTS_SHOWN: usize = 3;

@@ -14,6 +14,7 @@ pub fn create(setup: &Setup, forge: &dyn Forge, options: &RunOptions) -> Result<
         return Ok(Err(ending));
     }
     let ((clone, head), base) = (session.local_head()?, forge.default_branch()?);
+    head.store.limit_time(session.config.fix.max_time, session.age());
     let branch = clone.info.branch.as_ref().filter(|branch| branch.name != base.name).ok_or_else(|| {
         Error::usage(format!("--create needs a branch other than {} to be checked out", base.name))
             .hint("Run `git switch -c NAME`.")
@@ -27,6 +28,7 @@ pub fn create(setup: &Setup, forge: &dyn Forge, options: &RunOptions) -> Result<
     let endpoint = Endpoint { url: remote.url.clone(), authorization: forge.git_authorization(&remote.url) };
     let task = Task::claim(&session, &head, true)?;
     let was_open = !forge.open_pulls(Some((&head_repository, &branch.name)))?.is_empty();
+    // A fork may lack the base's latest commit, and then the branch's own last commit words the pull request.
     head.store.fetch(&endpoint, "HEAD", "default").unwrap_or_else(|error| setup.events.debug(error.cause));
     let base_tip = head.store.commit(&base.commit).map(|tip| head.at(tip)).transpose()?;
     let is_own = |id: &str| base_tip.as_ref().map_or(id == head.commit.to_string(), |base| !base.descends_from(id));

@@ -1,5 +1,7 @@
 //! The loop of `run`, which only carries out what the machine decides.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::machine::{Action, Machine};
@@ -7,8 +9,8 @@ use super::sight::Sight;
 use super::watch::Watch;
 use super::{Ending, Reason, Run, View, escalate, merge};
 use crate::config::OnTimeout;
-use crate::fix::{self, Fixed};
-use crate::model::same_commit;
+use crate::fix::{self, Fixed, Outdated, RoundEnd};
+use crate::model::{Outcome, same_commit};
 use crate::{Result, report};
 
 impl Run<'_> {
@@ -55,15 +57,7 @@ impl Run<'_> {
                 bots.try_for_each(|bot| report::ask_for_review(pull, &mut exam.snapshot, bot)).map(|()| None)?
             }
             Action::TimedOut { on } => self.timed_out(on, machine),
-            Action::Fix => {
-                let fixed = fix::try_round(pull, exam.snapshot.clone(), &view.failures.findings, &self.options.round)?;
-                machine.tried(exam.findings.iter().map(|finding| finding.id().into()));
-                let is_pushed = |fixed: &Fixed| fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_none());
-                if fixed.as_ref().is_none_or(is_pushed) {
-                    machine.pushed(Timestamp::now());
-                }
-                fixed.and_then(|fixed| self.after_round(fixed))
-            }
+            Action::Fix => self.fix(machine, view)?,
             Action::Update => merge::update(pull, machine, view)?.map(Ending::Escalated),
             Action::Ready | Action::Merge => merge::finish(self, action == Action::Merge, machine, view)?,
             Action::Escalate(Reason::Conflict(_)) => Some(Ending::Escalated(merge::conflict(pull, view)?)),
@@ -74,6 +68,31 @@ impl Run<'_> {
             },
             Action::Closed => Some(Ending::Closed),
         })
+    }
+
+    fn fix(&mut self, machine: &mut Machine, view: &View) -> Result<Option<Ending>> {
+        let pull = self.pull;
+        let exam = &view.status.exam;
+        let tried = machine.tried_on_head();
+        match fix::try_round(pull, exam.snapshot.clone(), &view.failures.findings, &self.options.round, tried)? {
+            RoundEnd::Done(fixed) => {
+                let mut ended = ended_by(&fixed, pull.session.config.fix.atomic);
+                let mut untried = exam.findings.iter().filter(|f| f.outcome.remains() && !tried.contains(f.id()));
+                // If this round ended nothing new, another would do the same.
+                if !untried.any(|finding| ended.contains(finding.id())) {
+                    ended.extend(exam.findings.iter().map(|finding| finding.id().into()));
+                }
+                machine.tried(ended);
+                machine.tried(exam.standing.held.iter().cloned());
+                if fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_none()) {
+                    machine.pushed(Timestamp::now());
+                }
+                return Ok(self.after_round(*fixed));
+            }
+            RoundEnd::Outdated(Outdated::Moved) => machine.pushed(Timestamp::now()),
+            RoundEnd::Outdated(outdated) => pull.events().warn(format!("nothing was pushed, as {outdated}")),
+        }
+        Ok(None)
     }
 
     fn timed_out(&self, on: String, machine: &mut Machine) -> Option<Ending> {
@@ -87,4 +106,17 @@ impl Run<'_> {
         }
         None
     }
+}
+
+/// The ids of the findings that a round took to an end. It leaves `open` those that it did not get to, and those
+/// whose fix `fix.atomic` held back, as it would again.
+fn ended_by(round: &Fixed, is_atomic: bool) -> BTreeSet<String> {
+    let mut ended = BTreeSet::new();
+    for (index, finding) in round.findings.iter().enumerate() {
+        let is_held_back = is_atomic && round.tried.contains_key(&index);
+        if finding.outcome != Outcome::Open || is_held_back {
+            ended.insert(finding.id().into());
+        }
+    }
+    ended
 }

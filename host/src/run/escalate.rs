@@ -8,6 +8,7 @@ use crate::git::{Conflict, Head};
 use crate::model::Snapshot;
 use crate::notify::{self, Notice};
 use crate::pull::{Examination, PullRequest};
+use crate::report::Write;
 use crate::{Result, fix, report};
 
 pub const LABEL: &str = "needs-human";
@@ -49,7 +50,7 @@ impl Reason {
             Self::NoProgress => ("no-progress", "the count of findings has not fallen for 2 rounds".into(), BY_HAND),
             Self::Repeated(title) => ("repeated", format!("a finding has appeared a third time: {title}"), BY_HAND),
             Self::ChecksFailAgain => {
-                ("checks", "checks have failed after two fixes running".into(), "mend the checks, and push")
+                ("checks", "checks have failed after two fixes in a row".into(), "mend the checks, and push")
             }
             Self::UnrelatedFailure(check) => (
                 "checks",
@@ -61,9 +62,11 @@ impl Reason {
                 "prmend's push started no CI, as pushes with a job's own token do not".into(),
                 "approve the runs or push a commit, and give prmend an app's or a person's token",
             ),
-            Self::Guardrail(finding) => {
-                ("guardrail", format!("a guardrail stopped a critical finding, {finding}"), BY_HAND)
-            }
+            Self::Guardrail(finding) => (
+                "guardrail",
+                format!("a guardrail stopped a critical finding, {finding}"),
+                "review it, fix it by hand, and push",
+            ),
             Self::Conflict(files) => {
                 let files: String = files.iter().map(|conflict| format!("; {conflict}")).collect();
                 (
@@ -75,9 +78,11 @@ impl Reason {
             Self::CannotPush(why) => {
                 ("fork", format!("the fixes cannot go to the fork: {why}"), "apply the patch of `prmend fix --dry-run`")
             }
-            Self::MergeRefused(cause) => {
-                ("merge", format!("it was ready, and the merge did not go through: {cause}"), "merge it on its page")
-            }
+            Self::MergeRefused(cause) => (
+                "merge",
+                format!("it was ready, and the merge did not go through: {cause}"),
+                "see on its page what the forge asks for, meet that, and run prmend again",
+            ),
             Self::Unsettled => {
                 ("unsettled", "it looks ready, and changes each time that is checked".into(), "run prmend again")
             }
@@ -129,15 +134,24 @@ pub(super) fn is_with_a_person(pull: &PullRequest, view: &View) -> Option<String
 /// Reports once for each head. The state goes first, so that a label is never there without its record.
 pub(super) fn escalate(pull: &PullRequest, view: &mut View, reason: &Reason, outputs: &[String]) -> Result<()> {
     let section = report::escalation_section(&view.status, &reason.to_string(), reason.next_step(), outputs);
+    let persons_commit = view.past().persons_commit;
     let Examination { snapshot, ledger, .. } = &mut view.status.exam;
-    let record = ledger.escalations.entry(Past::of(&view.head).persons_commit).or_default();
-    let (before, is_news) = (record.clone(), record.heads.insert(snapshot.pull.head.commit.clone()));
-    (record.set_label, record.is_over) = (record.set_label || !is_labelled(snapshot), false);
-    if *record != before {
-        report::record(pull, snapshot, ledger, if is_news { &section } else { "" })?;
-    }
+    let written = report::update(pull, ledger, |ledger, _| {
+        let record = ledger.escalations.entry(persons_commit.clone()).or_default();
+        let before = record.clone();
+        let is_news = record.heads.insert(snapshot.pull.head.commit.clone());
+        record.set_label |= !is_labelled(snapshot);
+        record.is_over = false;
+        if is_news {
+            Write::Section(section.clone())
+        } else if *record != before {
+            Write::State
+        } else {
+            Write::Nothing
+        }
+    })?;
     set_label(pull, snapshot, true)?;
-    if is_news {
+    if matches!(written, Write::Section(_)) {
         notify::send(&pull.session, &snapshot.pull, Notice::Error, &format!("a person is needed, as {reason}"));
     }
     Ok(())
@@ -145,7 +159,7 @@ pub(super) fn escalate(pull: &PullRequest, view: &mut View, reason: &Reason, out
 
 /// Removes the label that we set, once a person has pushed or it `is_ready`. True if anything was written.
 pub fn stand_down(pull: &PullRequest, exam: &mut Examination, head: &Head, is_ready: bool) -> Result<bool> {
-    let persons_commit = Past::of(head).persons_commit;
+    let persons_commit = Past::of(head, &exam.ledger).persons_commit;
     let standing = exam.ledger.escalations.iter_mut().filter(|(_, record)| record.set_label && !record.is_over);
     let (ended, current): (Vec<_>, Vec<_>) = standing.partition(|(commit, _)| is_ready || **commit != persons_commit);
     if ended.is_empty() {
@@ -155,5 +169,6 @@ pub fn stand_down(pull: &PullRequest, exam: &mut Examination, head: &Head, is_re
     if current.is_empty() {
         set_label(pull, &mut exam.snapshot, false)?;
     }
-    report::record(pull, &mut exam.snapshot, &exam.ledger, "").map(|()| true)
+    report::update(pull, &mut exam.ledger, |_, _| Write::State)?;
+    Ok(true)
 }

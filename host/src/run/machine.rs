@@ -55,7 +55,7 @@ struct OnHead {
     waiting_since: Timestamp,
     activity: String,
     quiet_since: Timestamp,
-    /// The findings that a round has had its go at.
+    /// The findings that a round has ended, or that no further round would get to.
     tried: BTreeSet<String>,
     /// The bots that this run has asked, which the forge may be slow to show.
     asked: BTreeSet<String>,
@@ -100,6 +100,10 @@ impl<'a> Machine<'a> {
 
     pub fn tried(&mut self, ids: impl IntoIterator<Item = String>) {
         self.on_head.tried.extend(ids);
+    }
+
+    pub fn tried_on_head(&self) -> &BTreeSet<String> {
+        &self.on_head.tried
     }
 
     pub fn asked(&mut self, bot: String) {

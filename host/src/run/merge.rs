@@ -7,6 +7,7 @@ use super::{Ending, Reason, Run, View, escalate};
 use crate::deliver::{self, UPDATE_TRAILER};
 use crate::forge::Merge;
 use crate::git::{Conflict, Oid};
+use crate::model::PullState;
 use crate::notify::{self, Notice};
 use crate::pull::PullRequest;
 use crate::{Error, Result, status, text};
@@ -40,6 +41,9 @@ pub(super) fn update(pull: &PullRequest, machine: &mut Machine, view: &View) -> 
     let mut message = format!("{subject}\n\n{UPDATE_TRAILER}\n");
     message += &deliver::sign_off(&pull.session.config, head)?;
     let commit = head.store.make_commit(tree, &[head.commit, base], &message)?;
+    if pull.snapshot()?.pull.state != PullState::Open {
+        return Ok(None);
+    }
     match head.store.push(&pull.endpoint(&facts.head)?, &facts.head.name, Some(head.commit), commit) {
         Err(error) if facts.from_fork => Ok(Some(Reason::CannotPush(error.cause))),
         pushed => {

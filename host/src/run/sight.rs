@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::View;
-use crate::deliver::{OwnCommit, Past, RoundMark};
+use crate::deliver::{OwnCommit, RoundMark};
 use crate::model::{Finding, Mergeability, PullState};
 use crate::parse::BotState;
 use crate::pull::PullRequest;
@@ -39,7 +39,7 @@ impl Sight {
     pub(super) fn new(pull: &PullRequest, view: &View) -> Self {
         let (status, exam) = (&view.status, &view.status.exam);
         let remaining = exam.findings.iter().filter(|finding| finding.outcome.remains());
-        let past = Past::of(&view.head);
+        let past = view.past();
         Self {
             head: exam.snapshot.pull.head.commit.clone(),
             state: exam.snapshot.pull.state,

@@ -22,6 +22,12 @@ pub struct View {
     pub failures: ci::Failures,
 }
 
+impl View {
+    pub fn past(&self) -> Past {
+        Past::of(&self.head, &self.status.exam.ledger)
+    }
+}
+
 pub struct Run<'a> {
     pub pull: &'a PullRequest,
     pub options: &'a RunOptions,
@@ -57,13 +63,13 @@ impl<'a> Run<'a> {
     pub fn look(&self, snapshot: Snapshot) -> Result<View> {
         let pull = self.pull;
         let (mut exam, mut head) = pull.examine_code(snapshot, Vec::new())?;
-        let is_open = exam.snapshot.pull.state == PullState::Open;
-        if self.writes()
-            && is_open
-            && (fix::catch_up(pull, &mut exam, &head)? | escalate::stand_down(pull, &mut exam, &head, false)?)
-        {
-            // Resolved threads can change what the forge says of merging.
-            (exam, head) = pull.examine_code(pull.snapshot()?, Vec::new())?;
+        if self.writes() && exam.snapshot.pull.state == PullState::Open {
+            let has_answered = fix::catch_up(pull, &mut exam, &head)?;
+            let has_stood_down = escalate::stand_down(pull, &mut exam, &head, false)?;
+            if has_answered || has_stood_down {
+                // Resolved threads can change what the forge says of merging.
+                (exam, head) = pull.examine_code(pull.snapshot()?, Vec::new())?;
+            }
         }
         let rules = pull.forge.branch_rules(&exam.snapshot.pull.base.name)?;
         let mut status = status::assess(pull, exam, &rules)?;
@@ -82,6 +88,7 @@ impl<'a> Run<'a> {
             || fixed.delivered.as_ref().is_some_and(|sent| sent.stack.is_some());
         let ending = match (&fixed.refusal, guarded, &fixed.delivered) {
             _ if self.options.round.mode != Mode::Deliver => Some(Ending::Rehearsed),
+            _ if fixed.too_late.is_some() => fixed.too_late.clone().map(Ending::Failed),
             (Some(refusal), ..) => Some(Ending::Escalated(Reason::CannotPush(refusal.clone()))),
             (_, Some(finding), _) => {
                 Some(Ending::Escalated(Reason::Guardrail(format!("{}: {}", finding.place(), finding.reason))))
@@ -101,7 +108,7 @@ impl<'a> Run<'a> {
     /// `None` if a person has pushed, closed or merged since the view that was `judged`.
     pub fn escalate(&self, reason: Reason, judged: &View) -> Result<Option<(Ending, Option<View>)>> {
         let mut view = self.look(self.pull.snapshot()?)?;
-        let has_new_push = Past::of(&view.head).persons_commit != Past::of(&judged.head).persons_commit;
+        let has_new_push = view.past().persons_commit != judged.past().persons_commit;
         if view.status.exam.snapshot.pull.state != PullState::Open || has_new_push && reason != Reason::OutOfTime {
             return Ok(None);
         }

@@ -4,11 +4,11 @@ use serde::Deserialize;
 
 use super::escalate::{self, LABEL};
 use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
-use crate::deliver::Past;
 use crate::environment::Environment;
 use crate::model::{CI_BOT, CommentKind, Finding, Outcome, Snapshot, Verdict};
 use crate::parse::Claims;
 use crate::pull::PullRequest;
+use crate::report::{Ledger, Write};
 use crate::round::Options;
 use crate::{Error, Result, files, fix, report};
 
@@ -103,22 +103,33 @@ fn attempt(run: &mut Run, mut view: View, all_threads: bool) -> Result<(Ending, 
 }
 
 fn one_round(run: &mut Run, view: &mut View, all_threads: bool) -> Result<Ending> {
+    let past = view.past();
     let (pull, config, exam) = (run.pull, &run.pull.session.config, &mut view.status.exam);
     if let Some(finding) = sight::repeated(&exam.findings, &exam.ledger) {
         return Ok(Ending::Escalated(Reason::Repeated(finding.title.clone())));
-    } else if let Some(why) = pull.rounds_spent(&exam.ledger, &Past::of(&view.head)) {
+    } else if let Some(why) = pull.rounds_spent(&exam.ledger, &past) {
         return Ok(Ending::Escalated(Reason::OutOfRounds(why)));
     }
-    let attempts = exam.ledger.attempts.entry(exam.snapshot.pull.head.commit.clone()).or_default();
-    if *attempts >= config.event.max_attempts {
-        return Ok(Ending::Escalated(Reason::OutOfAttempts));
-    }
-    *attempts += 1;
-    let is_last = *attempts == config.event.max_attempts;
+    let mut attempt = 0;
+    let mut count_attempt = |ledger: &mut Ledger| {
+        let attempts = ledger.attempts.entry(exam.snapshot.pull.head.commit.clone()).or_default();
+        attempt = attempts.saturating_add(1);
+        if attempt > config.event.max_attempts {
+            return Write::Nothing;
+        }
+        *attempts = attempt;
+        Write::State
+    };
     // Before the work, so that a job that is killed halfway still counts.
     if run.writes() {
-        report::record(pull, &mut exam.snapshot, &exam.ledger, "")?;
+        report::update(pull, &mut exam.ledger, |ledger, _| count_attempt(ledger))?;
+    } else {
+        count_attempt(&mut exam.ledger);
     }
+    if attempt > config.event.max_attempts {
+        return Ok(Ending::Escalated(Reason::OutOfAttempts));
+    }
+    let is_last = attempt == config.event.max_attempts;
 
     let fixed = fix::fix_pull(pull, pull.snapshot()?, &[], &Options { all_threads, ..run.options.round.clone() })?;
     let (is_complete, has_pushed) = (fixed.is_complete(), fixed.delivered.is_some());

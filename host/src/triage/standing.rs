@@ -93,7 +93,7 @@ impl Evidence<'_> {
     }
 
     fn dismissal(&self, finding: &Finding) -> Option<String> {
-        finding.ids().find_map(|id| self.ledger.dismissals.get(id)).map(ToString::to_string)
+        self.ledger.dismissal_of(finding).map(ToString::to_string)
     }
 
     fn cure(&self, finding: &Finding, code: &mut Locator) -> Option<String> {

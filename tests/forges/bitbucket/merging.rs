@@ -23,7 +23,7 @@ fn needs_the_users_own_setting_before_any_work() {
     scene.suggest(2..=2, "value_2 = 20\n");
     scene.clone.git(&["switch", "--quiet", "--create", "unopened"]);
     for run in [merge(&scene).run(), scene.prmend(&["run", "--create", "--merge"]).run()] {
-        assert_mentions(&run.exits(2).stderr, &["forge.allow_unpinned_merge = true"]);
+        assert_mentions(&run.exits(2).stderr, &["cannot pin a merge", "without --merge"]);
     }
     scene.clone.write("own.toml", "forge.allow_unpinned_merge = true");
     assert_mentions(&merge(&scene).args(&["--config", "own.toml"]).run().exits(2).stderr, &["own.toml"]);

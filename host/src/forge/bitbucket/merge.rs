@@ -21,9 +21,7 @@ pub fn permit(bitbucket: &Bitbucket) -> Result<()> {
         return Ok(());
     }
     Err(Error::usage("Bitbucket cannot pin a merge to a commit, so a push at that moment would be merged unchecked")
-        .hint(
-            "Merge it yourself or, to accept that, put this in your own config file: forge.allow_unpinned_merge = true",
-        ))
+        .hint("Run without --merge, and merge it on its page once it is ready"))
 }
 
 pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {

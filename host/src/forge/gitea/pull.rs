@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::Gitea;
 use super::access::{User, account};
 use crate::forge::Forge;
-use crate::forge::client::Fault;
+use crate::forge::client::{Fault, FaultKind, Tolerate};
 use crate::model::{Approval, Branch, Mergeability, Pull, PullState, Repository};
 
 /// The pauses before each further look at a pull request that may only be in Gitea's queue of merge checks.
@@ -54,6 +54,18 @@ pub struct ApiRepository {
     pub default_branch: String,
 }
 
+#[derive(Deserialize)]
+struct ApiRef {
+    #[serde(rename = "ref")]
+    name: String,
+    object: ApiObject,
+}
+
+#[derive(Deserialize)]
+struct ApiObject {
+    sha: String,
+}
+
 impl ApiPull {
     pub fn read(gitea: &Gitea, number: u64) -> Result<Self, Fault> {
         let missing = || format!("pull request #{number} was not found in {}", gitea.id());
@@ -71,6 +83,21 @@ impl ApiPull {
             pull = Self::read(gitea, number)?;
         }
         Ok(pull)
+    }
+
+    /// Gitea gives the branch's present tip as the head, even of a pull request that was merged before that was
+    /// pushed. The pull request's own ref stays where it was.
+    pub fn keep_to_merged_head(&mut self, gitea: &Gitea) -> Result<(), Fault> {
+        if !self.merged {
+            return Ok(());
+        }
+        let name = format!("refs/pull/{}/head", self.number);
+        let url = gitea.url(&["git", "refs", "pull", &self.number.to_string(), "head"]);
+        let listed: Option<Vec<ApiRef>> = gitea.client.get(&url).tolerate(&[FaultKind::NotFound])?;
+        if let Some(own) = listed.into_iter().flatten().find(|listed| listed.name == name) {
+            self.head.sha = own.object.sha;
+        }
+        Ok(())
     }
 
     pub fn is_behind(&self) -> bool {

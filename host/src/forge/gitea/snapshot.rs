@@ -48,7 +48,8 @@ pub fn viewer(gitea: &Gitea) -> Result<Account, Fault> {
 
 pub fn read(gitea: &Gitea, number: u64) -> Result<Snapshot> {
     // This may wait, so the rest is read after it.
-    let pull = ApiPull::read_settled(gitea, number)?;
+    let mut pull = ApiPull::read_settled(gitea, number)?;
+    pull.keep_to_merged_head(gitea)?;
     let (talk, viewer, protection, is_forgejo) = thread::scope(|scope| {
         let viewer = scope.spawn(|| viewer(gitea));
         let protection = scope.spawn(|| rules::read(gitea, &pull.base.name));

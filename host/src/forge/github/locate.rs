@@ -111,7 +111,7 @@ fn on_configured_server(api_url: &str, link: Option<Address>, around: Surroundin
             link.path
         }
         (None, Some(path)) => path.to_owned(),
-        (None, None) => remote.ok_or_else(no_repository)?.path,
+        (None, None) => remote.ok_or_else(|| no_repository(around.clone))?.path,
     };
     Ok(Location { identity: Identity::for_known(&server, around)?, server, path })
 }
@@ -143,7 +143,7 @@ fn on_known_server(link: Option<Address>, around: Surroundings) -> Result<Locati
             return Ok(Location { server, identity: Identity::Token(token), path: address.path.clone() });
         }
     }
-    Err(candidates.first().map_or_else(no_repository, unknown_host))
+    Err(candidates.first().map_or_else(|| no_repository(around.clone), unknown_host))
 }
 
 /// The remotes that pull requests may go to. Beside `origin`, one with another name is a mirror or someone's fork.

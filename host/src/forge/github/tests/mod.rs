@@ -25,7 +25,7 @@ struct Setup {
 impl Setup {
     fn new(remotes: &[(&str, &str)]) -> Self {
         let remotes = remotes.iter().map(|&(name, url)| Remote { name: name.into(), url: url.into() }).collect();
-        let clone = CloneInfo { remotes, branch: None };
+        let clone = CloneInfo { remotes, ..CloneInfo::default() };
         Self { config: ForgeConfig::default(), clone, variables: Vec::new(), secrets: Secrets::default() }
             .set("GH_TOKEN", "made-up-token")
     }
