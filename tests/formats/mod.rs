@@ -16,8 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::doubles::github::WRITES;
-use crate::support::{Machine, PR, Project, Run, assert_mentions};
+use crate::doubles::github::{Account, WRITES};
+use crate::support::{BRANCH, Machine, PR, Project, Run, assert_mentions};
 use restore::{STACKED, fixture, restored};
 
 const FIXED: &str = "6c7840e63841";
@@ -100,6 +100,39 @@ fn trailers_alone_tell_what_was_fixed_what_is_stacked_and_how_many_rounds_were_m
 
     let capped = project.on_pull("fix").env("PRMEND_FIX_MAX_ROUNDS", "1").run().exits(1);
     assert_mentions(&by_id(&capped, "reason")[PROPOSED], &["fix.max_rounds"]);
+}
+
+#[test]
+fn a_commit_with_no_fingerprint_counts_as_a_round_until_a_person_amends_it() {
+    let project = restored();
+    let new = project.suggest(4..=4, "value_4 = 40\n");
+    let fix = || project.on_pull("fix").args(&["--dry-run"]).env("PRMEND_FIX_MAX_ROUNDS", "1").run().exits(1);
+    assert_mentions(&fix().field(new, "reason"), &["fix.max_rounds"]);
+
+    project.clone.write("README.md", "# A shop\n");
+    project.clone.git(&["commit", "--all", "--amend", "--no-edit"]);
+    project.clone.git(&["push", "--quiet", "--force", &project.remote.path.to_string_lossy(), BRANCH]);
+    fix().assert_outcomes(&[(new, "proposed")]);
+}
+
+#[test]
+fn the_fingerprint_of_a_change_stays_the_same() {
+    let project = Project::basket();
+    project.suggest(1..=1, "value_1 = 10\n");
+    project.fix().exits(0);
+    let trailer = project.remote.git(&["show", "--no-patch", "--format=%(trailers:key=Prmend-Change)", BRANCH]);
+    assert_eq!(trailer, "Prmend-Change: v1 daefa6fc0e14");
+}
+
+#[test]
+fn a_dismissals_own_comment_is_read() {
+    let project = restored();
+    project.github.state().say(
+        PR,
+        Account::MAINTAINER,
+        "<!-- prmend:dismissal v1 q1bKTClWsopWMrAwSrFINk40TTGyVIrVUSpKTSzOz1OyUvJNTcwrUSjOV6oFAA== -->\n",
+    );
+    assert_eq!(by_id(&project.findings(), "reason")[FAILED], "dismissed by maintainer: Meant so");
 }
 
 #[test]

@@ -32,7 +32,7 @@ impl Parcel<'_> {
         message.extend(self.task.map(crate::tasks::Task::trailer));
         let tree =
             self.task.map_or(Ok(self.mended.tree), |task| task.with_log(self.head, self.mended.tree, self.findings))?;
-        message += &trailers::of_change(&self.head.store.change(self.head.commit, tree)?.fingerprint);
+        message += &trailers::of_change(&self.head.store.fingerprint(self.head.commit, tree)?);
         message += &sign_off(self.config, self.head)?;
         self.head.store.make_commit(tree, &[self.head.commit], &message)
     }

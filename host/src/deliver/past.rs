@@ -2,7 +2,6 @@
 
 use super::trailers::{self, OwnCommit};
 use crate::Result;
-use crate::anchor::Windows;
 use crate::error::Context;
 use crate::git::{Head, Oid, PastCommit};
 use crate::report::Ledger;
@@ -38,19 +37,6 @@ impl Past {
         }
         past
     }
-
-    /// The commits that [`Self::of`] would compare with, if the store had them. Only a commit
-    /// without a fingerprint has any, and only once it has been rewritten.
-    pub fn originals(head: &Head, ledger: &Ledger) -> Vec<String> {
-        let history = head.history();
-        let ours = history.iter().filter(|commit| trailers::own_commit(&commit.message).is_some());
-        let unmarked = ours.filter(|commit| trailers::change_claimed(&commit.message).is_none());
-        let original = |commit: &PastCommit| {
-            let recorded = recorded_commits(ledger, commit);
-            recorded.first().filter(|_| !recorded.contains(&commit.id.as_str())).map(ToString::to_string)
-        };
-        unmarked.filter_map(original).collect()
-    }
 }
 
 /// Whether a commit with our trailers holds another change than the one that we made.
@@ -68,28 +54,12 @@ fn has_our_change(head: &Head, ledger: &Ledger, commit: &PastCommit, own: OwnCom
     if own == OwnCommit::Update {
         return store.is_plain_merge(id);
     }
-    let change = store.change(parent, id)?;
-    if let Some(fingerprint) = trailers::change_claimed(&commit.message) {
-        return Ok(change.fingerprint == fingerprint);
+    if let Some(claimed) = trailers::change_claimed(&commit.message) {
+        return Ok(store.fingerprint(parent, id)? == claimed);
     }
-
-    // Commits of the first release have no fingerprint of their whole change.
+    // Commits of the first release have no fingerprint, so the state tells whether one was rewritten.
     let recorded = recorded_commits(ledger, commit);
-    if recorded.contains(&commit.id.as_str()) || recorded.is_empty() && !store.was_committed_again(id) {
-        return Ok(true);
-    }
-    if let Some(original) = recorded.first().and_then(|original| store.commit(original))
-        && let [original_parent] = store.parents(original)[..]
-    {
-        return Ok(store.change(original_parent, original)? == change);
-    }
-    // With the original gone, it must make each fix that it names, and edit no other file.
-    let traces: Vec<_> = trailers::fixes_claimed(&commit.message).map(|(.., trace)| trace).collect();
-    let version = |commit: &str, path: &str| Windows::new(&head.file_in(commit, path).unwrap_or_default());
-    let makes_each_fix = traces.iter().all(|trace| {
-        trace.is_made_between(&mut version(&commit.parent, &trace.path), &mut version(&commit.id, &trace.path))
-    });
-    Ok(makes_each_fix && change.paths.iter().all(|path| traces.iter().any(|trace| trace.path == *path)))
+    Ok(recorded.is_empty() || recorded.contains(&commit.id.as_str()))
 }
 
 /// The commits in which, by the state, we made the fixes that this commit names.

@@ -121,7 +121,7 @@ impl PullRequest {
     }
 
     /// Fetches those of the pull request's earlier commits that a force-push took off its branch.
-    pub(super) fn fetch_lost<'a>(&self, pull: &Pull, head: &Head, ids: impl Iterator<Item = &'a str>) -> Result<()> {
+    fn fetch_lost<'a>(&self, pull: &Pull, head: &Head, ids: impl Iterator<Item = &'a str>) -> Result<()> {
         let store = &head.store;
         let ids: BTreeSet<_> = ids.filter(|id| *id != pull.head.commit).collect();
         let present: Vec<_> = ids.iter().filter_map(|id| store.commit(id)).collect();

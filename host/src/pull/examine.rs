@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::PullRequest;
 use crate::anchor::Locator;
-use crate::deliver::Past;
 use crate::git::Head;
 use crate::model::{Check, Finding, Snapshot};
 use crate::parse::{self, BotState, Claims, Parsed};
@@ -38,8 +37,6 @@ impl PullRequest {
     pub fn examine_code(&self, snapshot: Snapshot, others: Vec<Finding>) -> Result<(Examination, Arc<Head>)> {
         let examination = self.examine_with(snapshot, others, true)?;
         let head = examination.head.clone().map_or_else(|| self.head(&examination.snapshot.pull, &[]), Ok)?;
-        let originals = Past::originals(&head, &examination.ledger);
-        self.fetch_lost(&examination.snapshot.pull, &head, originals.iter().map(String::as_str))?;
         Ok((examination, head))
     }
 

@@ -1,24 +1,15 @@
 //! What a commit changes, in a form that a rebase leaves as it is.
 
-use std::collections::BTreeSet;
-
 use git2::{DiffFormat, DiffOptions, Oid};
 
 use super::Store;
 use crate::error::Context;
 use crate::{Result, digest};
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Change {
-    /// A digest of the paths, the modes, and the lines removed and added. Line numbers and context are left out.
-    /// Commit trailers hold it, so the way that it is made must never change.
-    pub fingerprint: String,
-    pub paths: BTreeSet<String>,
-}
-
 impl Store {
-    /// The change between two trees or commits.
-    pub fn change(&self, from: Oid, to: Oid) -> Result<Change> {
+    /// A digest of the change between two trees or commits: the paths, the modes, and the lines removed and added.
+    /// Line numbers and context are left out. Commit trailers hold it, so the way that it is made must never change.
+    pub fn fingerprint(&self, from: Oid, to: Oid) -> Result<String> {
         let repository = self.repository();
         let compare = || -> Result<_, git2::Error> {
             let from = repository.find_object(from, None)?.peel_to_tree()?;
@@ -28,12 +19,10 @@ impl Store {
             let diff = repository.diff_tree_to_tree(Some(&from), Some(&to), Some(&mut options))?;
 
             let mut parts = Vec::new();
-            let mut paths = BTreeSet::new();
             diff.print(DiffFormat::Patch, |delta, _, line| {
                 match line.origin() {
                     'F' => {
                         let path = delta.new_file().path_bytes().unwrap_or_default();
-                        paths.insert(String::from_utf8_lossy(path).into_owned());
                         parts.push([b"F", path].concat());
                         if delta.old_file().mode() != delta.new_file().mode() {
                             parts.push(format!("M{:o}", i32::from(delta.new_file().mode())).into_bytes());
@@ -44,13 +33,13 @@ impl Store {
                 }
                 true
             })?;
-            Ok(Change { fingerprint: digest::short_id(parts), paths })
+            Ok(digest::short_id(parts))
         };
         compare().could_not(format!("compare {from} with {to}"))
     }
 
     /// A commit's parents; none if the store lacks it.
-    pub fn parents(&self, commit: Oid) -> Vec<Oid> {
+    fn parents(&self, commit: Oid) -> Vec<Oid> {
         self.repository().find_commit(commit).map(|commit| commit.parent_ids().collect()).unwrap_or_default()
     }
 
@@ -59,12 +48,5 @@ impl Store {
         let [ours, theirs] = self.parents(commit)[..] else { return Ok(false) };
         let tree = self.repository().find_commit(commit).could_not(format!("read the commit {commit}"))?.tree_id();
         Ok(self.merge(ours, theirs)? == Ok(tree))
-    }
-
-    /// Whether it was committed at another time than it was written, as an amended or rebased commit is.
-    pub fn was_committed_again(&self, commit: Oid) -> bool {
-        let repository = self.repository();
-        let commit = repository.find_commit(commit);
-        commit.is_ok_and(|commit| commit.author().when().seconds() != commit.committer().when().seconds())
     }
 }
