@@ -109,7 +109,7 @@ impl Store {
             if NOT_THERE.iter().any(|words| said.contains(words)) {
                 return Ok(Fetched::NotThere(error));
             }
-            if !may_repair || !self.remove_damage()? {
+            if !may_repair || !self.remove_broken_refs()? {
                 return Err(error);
             }
             may_repair = false;

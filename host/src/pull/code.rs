@@ -92,6 +92,7 @@ impl PullRequest {
         let folder = setup.clone.as_ref().map_or(&setup.folder, |clone| &clone.root);
         let store = Store::open(&setup.folders.cache, &self.forge.id(), lender, folder)?;
         store.limit_time(self.session.config.fix.max_time, self.session.age());
+        store.remove_empty_objects();
         let id = &pull.head.commit;
         let keep_as = format!("pull/{}", pull.number);
         match self.commit(&store, &self.source(pull)?, id, &self.forge.head_ref(pull), &keep_as)? {

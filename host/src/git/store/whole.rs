@@ -110,20 +110,21 @@ impl Store {
         self.delete_refs(|reference| reference.peel_to_commit().is_err());
     }
 
-    /// Git does not fetch an object that has a file, or that a ref reaches. So this removes the files that a crash
-    /// left empty, and the refs if any of them reaches a missing object. True if it removed anything.
-    pub(in crate::git) fn remove_damage(&self) -> Result<bool> {
-        let mut has_removed = false;
-        for (path, size) in self.object_files() {
-            if size == 0 {
-                has_removed |= fs::remove_file(path).is_ok();
-            }
+    /// A power cut can leave an object's file empty, and git takes any object that has a file for present.
+    pub fn remove_empty_objects(&self) {
+        for (path, _) in self.object_files().into_iter().filter(|(_, size)| *size == 0) {
+            // If it stays, reading it fails and says why.
+            fs::remove_file(path).ok();
         }
-        if !self.are_whole(&self.ref_targets("refs/*"))? {
+    }
+
+    /// Git does not fetch what a ref reaches, so all refs go if any reaches a missing object. True if they went.
+    pub(in crate::git) fn remove_broken_refs(&self) -> Result<bool> {
+        let are_broken = !self.are_whole(&self.ref_targets("refs/*"))?;
+        if are_broken {
             self.delete_refs(|_| true);
-            has_removed = true;
         }
-        Ok(has_removed)
+        Ok(are_broken)
     }
 
     fn delete_refs(&self, is_unwanted: impl Fn(&git2::Reference) -> bool) {
