@@ -1,8 +1,9 @@
 //! An unusual clone works, or gets a message that names the cause and the next step.
 
 use super::with_one_fix;
+use crate::doubles::github::Entry;
 use crate::support::scene::basket;
-use crate::support::{FILE, PR, Project, assert_lacks, assert_mentions, cases, values};
+use crate::support::{FILE, PR, Project, assert_lacks, assert_mentions, cases, gate, values};
 
 fn use_extension(project: &Project, name: &str) {
     project.clone.git(&["config", "core.repositoryformatversion", "1"]);
@@ -74,4 +75,19 @@ fn a_sparse_partial_clone_fixes_a_pull_request_and_says_what_local_work_needs() 
     for command in local_commands {
         project.prmend(command).run().exits(0);
     }
+}
+
+#[test]
+fn settings_that_a_partial_clone_has_not_downloaded_are_not_taken_for_absent() {
+    let project = with_one_fix();
+    project.github.state().origin.push("main", "Fail everything", &[("prmend.toml", gate("false").as_str())]);
+    project.push(&[("prmend.toml", Entry::Removed)]);
+    project.clone_again(&["--filter=blob:none"]);
+    // In CI, the settings come from the default branch.
+    let verify = || project.prmend(&["verify"]).env("CI", "true").run();
+    // Without a token, the remote refuses git.
+    assert_mentions(&verify().exits(3).stderr, &["prmend.toml", "partial clone"]);
+
+    project.clone.git(&["remote", "set-url", "origin", &format!("file://{}", project.remote.path.display())]);
+    verify().exits(1);
 }

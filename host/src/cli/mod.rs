@@ -61,6 +61,8 @@ pub fn main() -> ExitCode {
     // Without the handler a gate's processes, which have a group of their own, would outlive Ctrl-C.
     drop(ctrlc::set_handler(|| {
         prmend::process::kill_children();
+        // A signal that is sent to prmend alone, as CI sends it, does not reach git.
+        prmend::git::kill_running();
         std::process::exit(130);
     }));
     let exit = setup(global, env, secrets, &console).and_then(|setup| run(command, setup, &console));

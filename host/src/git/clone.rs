@@ -199,8 +199,9 @@ fn why_unopened(root: &Path, error: &git2::Error) -> Error {
     let root = root.display();
     let said = text::one_line(error.message(), 500);
     if error.code() == ErrorCode::Owner {
+        let quoted = root.to_string().replace('\'', r"'\''");
         Error::usage(format!("the clone {root} belongs to another user, so git does not trust its settings")).hint(
-            format!("Use a clone of your own or, if you trust that user, run `git config --global --add safe.directory '{root}'`."),
+            format!("Use a clone of your own or, if you trust that user, run `git config --global --add safe.directory '{quoted}'`."),
         )
     } else if let Some(extension) = said.strip_prefix("unsupported extension name ") {
         Error::usage(format!("the clone {root} sets {extension}, which prmend cannot read"))

@@ -15,6 +15,6 @@ pub use clone::UserClone;
 pub use git2::Oid;
 pub use head::{Head, PastCommit};
 pub use merge::Conflict;
-pub use program::version;
+pub use program::{kill_running, version};
 pub use store::Store;
 pub use transport::{Endpoint, Pushed};

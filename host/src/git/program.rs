@@ -1,12 +1,15 @@
 //! Runs `git` with hooks off, a time limit, no prompt for a password, and no settings but those handed to it.
 
 mod child;
+mod kill;
 
 use std::ffi::{OsStr, OsString};
 use std::io::ErrorKind;
 use std::path::Path;
 use std::process::{Command, Output};
 use std::time::Duration;
+
+pub use child::kill_running;
 
 use crate::{Error, Result, text};
 

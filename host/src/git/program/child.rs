@@ -1,22 +1,48 @@
 //! Waits for a git process, and kills it with all that it started when its time is up.
-//!
-//! Git stays in our process group, because only the terminal's own group may prompt for a passphrase.
-//! So its children are found through their parents, and not through a group.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
+
+use super::kill;
 
 /// How long to wait for the end of stderr once git has exited. An SSH master connection keeps it open.
 const LAST_MESSAGES: Duration = Duration::from_millis(500);
 
+/// The ids of the git processes that are running.
+fn running() -> MutexGuard<'static, BTreeSet<u32>> {
+    static RUNNING: Mutex<BTreeSet<u32>> = Mutex::new(BTreeSet::new());
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Kills each git that is running, for a program that is about to exit. No call of git starts or returns after this.
+pub fn kill_running() {
+    let running = running();
+    running.iter().copied().for_each(kill::with_descendants);
+    // The lock stays held, so that no thread takes the kill for a failure of git.
+    std::mem::forget(running);
+}
+
 /// Gives `None` if the command took longer than `limit`.
 pub fn run(command: &mut Command, input: Vec<u8>, limit: Duration) -> io::Result<Option<Output>> {
+    let mut child = {
+        let mut running = running();
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        running.insert(child.id());
+        child
+    };
+    let output = finish(&mut child, input, limit);
+    running().remove(&child.id());
+    output
+}
+
+fn finish(child: &mut Child, input: Vec<u8>, limit: Duration) -> io::Result<Option<Output>> {
     let started = Instant::now();
     let time_left = || limit.saturating_sub(started.elapsed());
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
         // If git stops reading, its exit status tells why.
         thread::spawn(move || stdin.write_all(&input));
@@ -25,8 +51,11 @@ pub fn run(command: &mut Command, input: Vec<u8>, limit: Duration) -> io::Result
     let stderr = Stream::read(child.stderr.take());
 
     let (stdout, is_whole) = stdout.collect(time_left());
-    let Some(status) = wait(&mut child, time_left())?.filter(|_| is_whole) else {
-        kill(&mut child)?;
+    let Some(status) = wait(child, time_left())?.filter(|_| is_whole) else {
+        if child.try_wait()?.is_none() {
+            kill::with_descendants(child.id());
+            child.wait()?;
+        }
         return Ok(None);
     };
     let (stderr, _) = stderr.collect(LAST_MESSAGES);
@@ -81,71 +110,6 @@ fn wait(child: &mut Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
     }
 }
 
-#[cfg(unix)]
-fn kill(child: &mut Child) -> io::Result<()> {
-    use rustix::process::{Pid, Signal, kill_process};
-
-    /// Time for git to remove its lock files, and for a prompt to restore the terminal.
-    const CLEANING_UP: Duration = Duration::from_millis(500);
-
-    if child.try_wait()?.is_some() {
-        return Ok(());
-    }
-    let mut family = vec![child.id().cast_signed()];
-    for signal in [Signal::TERM, Signal::KILL] {
-        add_descendants(&mut family, &parents());
-        for pid in family.iter().filter_map(|&id| Pid::from_raw(id)) {
-            // It may have ended already.
-            kill_process(pid, signal).ok();
-        }
-        if signal == Signal::TERM {
-            thread::sleep(CLEANING_UP);
-        }
-    }
-    child.wait().map(drop)
-}
-
-#[cfg(windows)]
-fn kill(child: &mut Child) -> io::Result<()> {
-    if child.try_wait()?.is_none() {
-        Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output().ok();
-        child.kill().ok();
-    }
-    child.wait().map(drop)
-}
-
-/// `parents` pairs each process with its parent.
-#[cfg(unix)]
-fn add_descendants(family: &mut Vec<i32>, parents: &[(i32, i32)]) {
-    while let Some((id, _)) = parents.iter().find(|(id, parent)| family.contains(parent) && !family.contains(id)) {
-        family.push(*id);
-    }
-}
-
-#[cfg(target_os = "linux")]
-fn parents() -> Vec<(i32, i32)> {
-    let read = |entry: std::fs::DirEntry| {
-        let id = entry.file_name().to_str()?.parse().ok()?;
-        let status = std::fs::read(entry.path().join("status")).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let parent = status.lines().find_map(|line| line.strip_prefix("PPid:"))?;
-        Some((id, parent.trim().parse().ok()?))
-    };
-    std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
-}
-
-#[cfg(all(unix, not(target_os = "linux")))]
-fn parents() -> Vec<(i32, i32)> {
-    let Ok(listing) = Command::new("ps").args(["-A", "-o", "pid=", "-o", "ppid="]).output() else {
-        return Vec::new();
-    };
-    let read = |line: &str| {
-        let mut numbers = line.split_whitespace();
-        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
-    };
-    String::from_utf8_lossy(&listing.stdout).lines().filter_map(read).collect()
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -173,12 +137,5 @@ mod tests {
         let mut command = shell(r#"echo out; echo err >&2; while [ -d "$0" ]; do sleep 1; done >/dev/null &"#);
         let output = run(command.arg(folder.path()), Vec::new(), AMPLE).unwrap().unwrap();
         assert_eq!((&output.stdout[..], &output.stderr[..]), (&b"out\n"[..], &b"err\n"[..]));
-    }
-
-    #[test]
-    fn descendants_are_found_in_any_order() {
-        let mut family = vec![5];
-        add_descendants(&mut family, &[(2, 9), (9, 5), (5, 1), (6, 1), (7, 6)]);
-        assert_eq!(family, [5, 9, 2]);
     }
 }
