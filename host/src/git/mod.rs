@@ -19,6 +19,6 @@ pub use extras::{Extras, ForgeSource, Missing, Sources};
 pub use git2::Oid;
 pub use head::{Head, PastCommit};
 pub use merge::Conflict;
-pub use program::version;
+pub use program::{kill_running, version};
 pub use store::Store;
 pub use transport::{Endpoint, Pushed};

@@ -85,7 +85,7 @@ impl Repository {
     }
 
     fn git(&self) -> Git {
-        Git::isolated(&self.git_dir, &self.work_tree).env("GIT_WORK_TREE", &self.work_tree)
+        self.store.limited(Git::isolated(&self.git_dir, &self.work_tree)).env("GIT_WORK_TREE", &self.work_tree)
     }
 
     pub fn list(&self, args: &[&str]) -> Result<Vec<String>> {

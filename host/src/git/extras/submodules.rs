@@ -33,7 +33,7 @@ pub fn add_submodules(search: &Search, head: &Head, extras: &mut Extras) -> Resu
     for (path, link) in links {
         let on_base = on_base.get(&path).filter(|base| base.url == link.url);
         let full_path = format!("{}{path}", search.prefix);
-        match find(search, &path, &link, on_base) {
+        match find(search, &head.store, &path, &link, on_base) {
             Ok((head, inner)) => {
                 let mut inner = inner.run(&head)?;
                 extras.missing.append(&mut inner.missing);
@@ -66,7 +66,13 @@ fn links_in(head: &Head, tree: Oid) -> Result<BTreeMap<String, Link>> {
 }
 
 /// The submodule's commit, and the search for what it needs in turn. The error completes "the submodule …".
-fn find<'a>(outer: &Search<'a>, path: &str, link: &Link, on_base: Option<&Link>) -> Result<(Head, Search<'a>), String> {
+fn find<'a>(
+    outer: &Search<'a>,
+    outer_store: &Store,
+    path: &str,
+    link: &Link,
+    on_base: Option<&Link>,
+) -> Result<(Head, Search<'a>), String> {
     let prefix = format!("{}{path}/", outer.prefix);
     if !is_plain_path(path) || prefix.matches('/').count() > MAX_DEPTH {
         return Err("has a path that prmend does not check out".into());
@@ -85,7 +91,7 @@ fn find<'a>(outer: &Search<'a>, path: &str, link: &Link, on_base: Option<&Link>)
     };
     let store = match from_clone(&inner, link.commit) {
         Some(store) => store,
-        None => from_forge(&inner, link.commit)?,
+        None => from_forge(&inner, outer_store, link.commit)?,
     };
     let head = Head::new(Arc::new(store), link.commit, on_base.map(|base| base.commit));
     Ok((head.map_err(|error| format!("cannot be read: {}", error.cause))?, inner))
@@ -100,15 +106,10 @@ fn clone_at(outer: &UserClone, path: &str) -> Option<UserClone> {
 fn from_clone(search: &Search, commit: Oid) -> Option<Store> {
     let clone = search.clone.as_ref()?;
     let store = Store::open(&search.cache, "submodule", Some(clone), &clone.root).ok()?;
-    has_files_of(&store, commit).then_some(store)
+    store.has_files_of(commit).ok()?.then_some(store)
 }
 
-fn has_files_of(store: &Store, commit: Oid) -> bool {
-    let list = ["rev-list", "--objects", "--quiet", "--no-walk", &commit.to_string()].map(String::from);
-    store.git().is_ok_and(|git| git.run("list a submodule's files", list).is_ok())
-}
-
-fn from_forge(search: &Search, commit: Oid) -> Result<Store, String> {
+fn from_forge(search: &Search, outer_store: &Store, commit: Oid) -> Result<Store, String> {
     let advice = match search.is_fork {
         true => "A fork's code gets only public submodules of the same forge",
         false => "Run `git submodule update --init --recursive` in your clone, on this branch",
@@ -125,7 +126,8 @@ fn from_forge(search: &Search, commit: Oid) -> Result<Store, String> {
             }
             false => (Store::anonymous(&search.cache, url)?, Endpoint { url: url.clone(), authorization: None }),
         };
-        if !has_files_of(&store, commit) {
+        let store = store.limited_like(outer_store);
+        if store.whole_commit(&commit.to_string())?.is_none() {
             search.events.stage(format!("Fetching the submodule {}", search.prefix.trim_end_matches('/')));
             store.fetch(&endpoint, &commit.to_string(), &format!("commits/{commit}"))?;
         }

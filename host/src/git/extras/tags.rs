@@ -3,10 +3,9 @@
 use git2::Oid;
 
 use super::Sources;
-use crate::error::Context;
+use crate::Result;
 use crate::git::Head;
 use crate::git::program::Git;
-use crate::{Result, files};
 
 const FETCHED: &str = "refs/prmend/tags/";
 const TAGS: &str = "refs/tags/";
@@ -16,11 +15,7 @@ pub fn reached_by(head: &Head, sources: &Sources) -> Result<Vec<(String, Oid)>> 
     let store = &head.store;
     match (&sources.forge, &sources.clone) {
         (Some(forge), _) => {
-            let _one_at_a_time = files::lock(&store.folder.join("fetch.lock"), || ()).could_not("lock the cache")?;
-            let refspec = format!("+{TAGS}*:{FETCHED}*");
-            let options = ["--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-            let fetch = ["fetch"].into_iter().chain(options).chain(["prmend", &refspec]);
-            store.git_at(&forge.endpoint(&forge.remote))?.run("fetch the tags", fetch)?;
+            store.fetch(&forge.endpoint(&forge.remote), "refs/tags/*", "tags/*")?;
             list(store.git()?, FETCHED, head.commit)
         }
         (None, Some(clone)) => list(Git::as_user(&clone.root), TAGS, head.commit),
