@@ -21,7 +21,7 @@ fn the_defaults_say_what_was_fixed_and_keep_others_text_as_text() {
     assert_mentions(&pull.title, &["Review fixes for \"Add"]);
     assert_mentions(&pull.description, &[&url, "Make value 1 be 10", "1 more finding is left", ": passed"]);
     // A squash merge may copy the description into a commit, which must not record an open finding.
-    assert_lacks(&pull.description, &["(failed)", "BROKEN"]);
+    assert_lacks(&pull.description, &["(failed)", "Correct lines 5"]);
     assert_lacks(&pull.description, &["[the](x)", "@author", "closes #3"]);
     assert_lacks(&pull.title, &["@author", "closes #3"]);
 }
