@@ -86,7 +86,7 @@ impl Policy {
     /// The paths that no model may see; `None` if there are none.
     pub fn withheld(&self) -> Option<Arc<Globs>> {
         let patterns: Vec<_> = self.0.iter().flat_map(|rules| &rules.never_send).collect();
-        Globs::ignoring_case(&patterns).ok().filter(|_| !patterns.is_empty()).map(Arc::new)
+        Globs::like_gitignore(&patterns).ok().filter(|_| !patterns.is_empty()).map(Arc::new)
     }
 
     pub fn audit_logs(&self) -> impl Iterator<Item = &Path> {
@@ -105,21 +105,12 @@ impl Rules {
         let bad = |cause: String| for_its_keeper(Error::usage(format!("the policy in {name} cannot be used: {cause}")));
         let bytes = files::read_file(path, config::MAX_BYTES).map_err(|error| bad(error.to_string()))?;
         let mut rules: Self = config::parse_toml(&format!("the policy in {name}"), &bytes).map_err(for_its_keeper)?;
-        // `secrets/` means the folder's files, and a pattern that matched nothing would fail silently.
-        rules.never_send = rules
-            .never_send
-            .iter()
-            .map(|pattern| pattern.trim_start_matches("./").trim_matches('/'))
-            .flat_map(|pattern| {
-                let anywhere = if pattern.contains('/') { "" } else { "**/" };
-                [format!("{anywhere}{pattern}"), format!("{anywhere}{pattern}/**")]
-            })
-            .collect();
-        if rules.never_send.iter().any(|pattern| pattern.split('/').any(|part| matches!(part, "" | "." | ".."))) {
-            return Err(bad("never_send takes paths from the repository's root, with no `.` or `..`".into()));
+        // Hiding too much is harmless, so `/secrets` hides a folder of that name at any depth.
+        for pattern in &mut rules.never_send {
+            *pattern = pattern.trim_start_matches("./").trim_start_matches('/').to_owned();
         }
-        Globs::new(rules.never_send.iter().chain(rules.programs.iter().flatten()))
-            .map_err(|error| bad(error.to_string()))?;
+        Globs::like_gitignore(&rules.never_send).map_err(|cause| bad(format!("never_send: {cause}")))?;
+        Globs::new(rules.programs.iter().flatten()).map_err(|error| bad(error.to_string()))?;
         rules.audit_log = rules.audit_log.map(|log| path.with_file_name("").join(log));
         Ok(Self { name, ..rules })
     }

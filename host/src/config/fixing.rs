@@ -113,7 +113,7 @@ impl Default for VerifyConfig {
 pub struct GuardConfig {
     /// Findings of these categories are left to a person. A repository may only add to them.
     pub categories: Vec<Category>,
-    /// Globs for files whose edits are left to a person.
+    /// Files whose edits are left to a person, as patterns in the style of `.gitignore`.
     pub paths: Vec<String>,
     /// The most lines that one fix may add and remove.
     pub max_lines: usize,

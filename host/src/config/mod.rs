@@ -34,10 +34,13 @@ pub const FILE_NAME: &str = "prmend.toml";
 /// Lays each layer over those before it.
 pub fn resolve<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Result<Config> {
     let mut merged = Table::new();
+    let mut users_own = Table::new();
     let mut config = Config::default();
     for layer in layers {
-        forget_replaced_plugins(&mut merged, &layer.table);
-        merge(&mut merged, layer.table.clone());
+        lay_over(&mut merged, layer);
+        if layer.trust == Trust::User {
+            lay_over(&mut users_own, layer);
+        }
         let next = Config::deserialize(merged.clone()).map_err(|error| layer.error(error.message()))?;
         if layer.trust == Trust::Checkout
             && let Some(key) = trust::loosened(&config.guard, &next.guard)
@@ -46,8 +49,17 @@ pub fn resolve<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Result<Config
         }
         config = next;
     }
+    if users_own.get("plugins") != merged.get("plugins") {
+        let own = Config::deserialize(users_own).map_err(|error| Error::usage(error.message()))?;
+        config.plugins.without_checkout = Some(Box::new(own.plugins));
+    }
     check(&config)?;
     Ok(config)
+}
+
+fn lay_over(lower: &mut Table, layer: &Layer) {
+    forget_replaced_plugins(lower, &layer.table);
+    merge(lower, layer.table.clone());
 }
 
 pub fn json_schema() -> serde_json::Value {
@@ -80,6 +92,6 @@ fn check(config: &Config) -> Result<()> {
         return Err(Error::usage("verify.commands holds an empty command")
             .hint(r#"Give each as a list of words, such as commands = [["make", "check"]]."#));
     }
-    crate::glob::Globs::new(&config.guard.paths).map_err(|error| Error::usage(format!("guard.paths: {error}")))?;
+    config.guard.guarded_paths()?;
     crate::deliver::check_templates(config)
 }

@@ -17,6 +17,9 @@ pub struct PluginsConfig {
     pub fixers: Vec<String>,
     #[serde(flatten)]
     pub entries: BTreeMap<String, PluginEntry>,
+    /// This table as the user's own settings give it, if a file inside the checkout changes it.
+    #[serde(skip)]
+    pub without_checkout: Option<Box<PluginsConfig>>,
 }
 
 /// Adds a plugin or, with no `path`, sets up a bundled one.

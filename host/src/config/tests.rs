@@ -61,6 +61,7 @@ fn a_file_in_the_checkout_cannot_widen_trust() {
         "guard.max_lines = 9999",
         "plugins.a.grant = ['workspace', 'LLM']",
         "plugins.a.path = '../a.wasm'",
+        "plugins.disable = ['test-guard']",
         "plugins.suggestion.path = 'a.wasm'",
     ] {
         assert!(refusal(text, Trust::Checkout).contains("may not"), "{text}");

@@ -5,7 +5,11 @@ use std::path::{Component, Path};
 use toml::{Table, Value};
 
 use super::{GuardConfig, names_a_component};
+use crate::glob::Globs;
 use crate::{Error, Result};
+
+/// The bundled verifier that refuses a fix which deletes or disables a test.
+const TEST_GUARD: &str = "test-guard";
 
 const USER_ONLY_TABLES: [&str; 3] = ["forge", "llm", "agent"];
 
@@ -29,6 +33,10 @@ pub fn check(name: &str, table: &Table) -> Result<()> {
     if let Some(key) = keys.find(|key| is_user_only(key)) {
         return Err(refusal(name, &format!("set {key}")));
     }
+    let disabled = table.get("plugins").and_then(|plugins| plugins.get("disable")?.as_array());
+    if disabled.is_some_and(|names| names.contains(&TEST_GUARD.into())) {
+        return Err(refusal(name, &format!("disable the plugin {TEST_GUARD}")));
+    }
     entries("plugins")
         .find_map(|(plugin, entry)| plugin_overreach(plugin, entry))
         .map_or(Ok(()), |action| Err(refusal(name, &action)))
@@ -46,6 +54,15 @@ fn plugin_overreach(plugin: &str, entry: &Value) -> Option<String> {
         Some(format!("point plugins.{plugin}.path outside the repository"))
     } else {
         None
+    }
+}
+
+impl GuardConfig {
+    /// The files that `guard.paths` names.
+    pub fn guarded_paths(&self) -> Result<Globs> {
+        Globs::like_gitignore(&self.paths).map_err(|cause| {
+            Error::usage(format!("guard.paths: {cause}")).hint("docs/guardrails.md shows how patterns are read.")
+        })
     }
 }
 

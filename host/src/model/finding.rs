@@ -1,5 +1,7 @@
 //! A problem that a bot found, and what became of it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::{Anchor, Category, Comment, CommentKind, LineRange, Severity, Thread, named};
@@ -29,10 +31,21 @@ pub struct Finding {
     pub suggestions: Vec<String>,
     pub diffs: Vec<String>,
     pub rating: Rating,
+    /// What its duplicates were rated, and what it was rated before a repository's mappers had their say.
+    pub other_concerns: BTreeSet<Concern>,
     /// A mapper failed, so the rating may be milder than it should be.
     pub is_rating_in_doubt: bool,
     pub outcome: Outcome,
     pub reason: String,
+}
+
+/// What the guardrails need to know of one rating of one comment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Concern {
+    pub category: Category,
+    pub risk: u8,
+    /// The comment holds a suggestion or a diff.
+    pub gives_fix: bool,
 }
 
 /// One bot's mention of a finding.
@@ -119,6 +132,7 @@ impl Finding {
             suggestions: parsed.suggestions,
             diffs: parsed.diffs,
             rating: Rating { severity: Severity::Warning, category: Category::Logic, ease: 0, risk: 1 },
+            other_concerns: BTreeSet::new(),
             is_rating_in_doubt: false,
             outcome: Outcome::Open,
             reason: UNTRIED.into(),
@@ -136,9 +150,7 @@ impl Finding {
 
     /// Each bot that raises it, once.
     pub fn bots(&self) -> Vec<&str> {
-        std::collections::BTreeSet::from_iter(self.sources.iter().map(|source| source.bot.as_str()))
-            .into_iter()
-            .collect()
+        BTreeSet::from_iter(self.sources.iter().map(|source| source.bot.as_str())).into_iter().collect()
     }
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
@@ -165,6 +177,21 @@ impl Finding {
     pub fn suggestion(&self) -> Option<&str> {
         let (first, others) = self.suggestions.split_first()?;
         others.iter().all(|other| other == first).then_some(first)
+    }
+
+    /// It holds a suggestion or a diff.
+    pub fn gives_fix(&self) -> bool {
+        self.suggestion().is_some() || !self.diffs.is_empty()
+    }
+
+    /// The concern that its present rating raises.
+    pub fn concern(&self) -> Concern {
+        Concern { category: self.rating.category, risk: self.rating.risk, gives_fix: self.gives_fix() }
+    }
+
+    /// Every concern that it raises. A guardrail holds if it holds for any of them.
+    pub fn concerns(&self) -> impl Iterator<Item = Concern> {
+        std::iter::once(self.concern()).chain(self.other_concerns.iter().copied())
     }
 
     /// The commit that it was written about or, where the forge cannot tell, the one that it shows the lines in.

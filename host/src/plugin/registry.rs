@@ -32,6 +32,8 @@ pub fn is_bundled(name: &str) -> bool {
 
 pub struct Plugins {
     enabled: Vec<Plugin>,
+    /// The mappers that the user's own settings give, if a file inside the checkout changes them.
+    users_mappers: Option<Vec<Plugin>>,
     /// Those whose file is not the one that was pinned. Any might have been a verifier, so the run goes
     /// on, but delivers nothing and is never ready.
     pub refused: Vec<Refused>,
@@ -50,8 +52,37 @@ impl Plugins {
         read: &dyn Fn(&Path) -> Result<Vec<u8>>,
         setup: &Setup,
     ) -> Result<Self> {
-        let Setup { folders, events, policy, .. } = setup;
-        let runtime = Arc::new(Runtime::new(folders.cache.join("compiled"), events.clone()));
+        let runtime = Arc::new(Runtime::new(setup.folders.cache.join("compiled"), setup.events.clone()));
+        let mut plugins = Self::load(config, trials, read, setup, &runtime)?;
+        check_names(&plugins.enabled, &plugins.refused, config)?;
+        plugins.arrange(config);
+
+        if let Some(users_settings) = &config.plugins.without_checkout {
+            let config = Config { plugins: (**users_settings).clone(), ..config.clone() };
+            let mut own = Self::load(&config, trials, read, setup, &runtime)?;
+            own.arrange(&config);
+            own.enabled.retain(|plugin| plugin.manifest.kind == Kind::Mapper);
+            if !plugins.of_kind(Kind::Mapper).map(identity).eq(own.iter().map(identity)) {
+                plugins.users_mappers = Some(own.enabled);
+            }
+            own.refused.retain(|refused| plugins.refused.iter().all(|known| known.name != refused.name));
+            plugins.refused.extend(own.refused);
+        }
+        for refused in &plugins.refused {
+            setup.events.fault(refused.fault.clone());
+        }
+        Ok(plugins)
+    }
+
+    /// The user's plugins and every bundled one, in no order yet.
+    fn load(
+        config: &Config,
+        trials: &[PathBuf],
+        read: &dyn Fn(&Path) -> Result<Vec<u8>>,
+        setup: &Setup,
+        runtime: &Arc<Runtime>,
+    ) -> Result<Self> {
+        let Setup { folders, policy, .. } = setup;
         let entries = &config.plugins.entries;
         let mut plugins = Vec::new();
         let mut add = |manifest: Manifest, origin, sha256, wasm| -> Result<()> {
@@ -62,7 +93,7 @@ impl Plugins {
                     policy.allows(*asked) && (origin == Origin::Bundled || entry.grant.contains(asked))
                 });
                 let settings = settings(&manifest, &entry, config)?;
-                let (runtime, loaded) = (Arc::clone(&runtime), OnceLock::new());
+                let (runtime, loaded) = (Arc::clone(runtime), OnceLock::new());
                 plugins.push(Plugin { manifest, origin, sha256, granted, settings, wasm, runtime, loaded });
             }
             Ok(())
@@ -87,7 +118,6 @@ impl Plugins {
             let wasm = wasm?;
             let sha256 = digest::sha256(&wasm);
             if let Some(changed) = entry.and_then(|(name, entry)| check_pin(name, entry, &place, &sha256)) {
-                events.fault(changed.fault.clone());
                 refused.push(changed);
                 continue;
             }
@@ -100,11 +130,18 @@ impl Plugins {
         {
             add(manifest, Origin::Bundled, plugin.sha256.into(), Cow::Borrowed(plugin.wasm))?;
         }
+        Ok(Self { enabled: plugins, users_mappers: None, refused })
+    }
 
-        check_names(&plugins, &refused, config)?;
-        plugins.retain(|plugin| !config.plugins.disable.contains(&plugin.manifest.name));
-        plugins.sort_by_key(|plugin| turn(plugin, config));
-        Ok(Self { enabled: plugins, refused })
+    /// Drops the disabled plugins, and puts the rest in the order in which they are asked.
+    fn arrange(&mut self, config: &Config) {
+        self.enabled.retain(|plugin| !config.plugins.disable.contains(&plugin.manifest.name));
+        self.enabled.sort_by_key(|plugin| turn(plugin, config));
+    }
+
+    /// The mappers that would run if no file inside the checkout had a say. `None` if those are the ones that do run.
+    pub fn users_mappers(&self) -> Option<&[Plugin]> {
+        self.users_mappers.as_deref()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Plugin> {
@@ -121,6 +158,11 @@ impl Plugins {
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Plugin> {
         self.enabled.iter().filter(move |plugin| plugin.manifest.kind == kind)
     }
+}
+
+/// Two plugins that agree in this give the same answers.
+fn identity(plugin: &Plugin) -> impl PartialEq {
+    (&plugin.sha256, &plugin.settings)
 }
 
 /// The sort is stable, so where this ties the user's plugins stay before the bundled ones.

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::protected::protected_as;
+use super::inspect::inspect_each;
+use super::protected::{may_be_empty, protected_as};
 use super::{Fix, is_prose};
 use crate::anchor::{Document, Splice};
 use crate::git::Head;
 use crate::glob::Globs;
 use crate::model::{Category, Edit, Finding};
-use crate::plugin::wit::verifier_types::{Change, Inspection};
 use crate::session::Session;
 use crate::verify::{HOW_TO_ADD_A_GATE, Plan, Verifiers};
-use crate::{Error, Result, secrets};
+use crate::{Result, secrets};
 
 /// The risk at which a mapper says that a mistake does harm.
 const HARMFUL: u8 = 3;
@@ -27,8 +27,7 @@ pub struct Guard<'a> {
 
 impl<'a> Guard<'a> {
     pub fn new(session: &'a Session, head: &'a Head, verifiers: &'a Verifiers<'a>) -> Result<Self> {
-        let guarded_paths =
-            Globs::ignoring_case(&session.config.guard.paths).map_err(|error| Error::usage(error.to_string()))?;
+        let guarded_paths = session.config.guard.guarded_paths()?;
         Ok(Self { session, head, verifiers, guarded_paths, in_pull_request: head.changed_files() })
     }
 
@@ -39,15 +38,16 @@ impl<'a> Guard<'a> {
 
     /// Why a person should decide on this finding, whatever the fix. `--approve` lifts it.
     pub fn doubts_finding(&self, finding: &Finding) -> Option<String> {
-        let category = finding.rating.category;
-        let gives_fix = finding.suggestion().is_some() || !finding.diffs.is_empty();
-        if self.session.config.guard.categories.contains(&category) {
-            Some(format!("it is about {category}"))
+        let guarded_categories = &self.session.config.guard.categories;
+        let guarded = finding.concerns().find(|concern| guarded_categories.contains(&concern.category));
+        let without_fix = || finding.concerns().filter(|concern| !concern.gives_fix || !finding.gives_fix());
+        if let Some(concern) = guarded {
+            Some(format!("it is about {}", concern.category))
         } else if finding.is_rating_in_doubt {
             Some("a mapper failed, so it may be of a guarded category".into())
-        } else if !gives_fix && category == Category::Migration {
+        } else if without_fix().any(|concern| concern.category == Category::Migration) {
             Some("it is about a migration, and gives no concrete fix".into())
-        } else if !gives_fix && category == Category::Logic && finding.rating.risk >= HARMFUL {
+        } else if without_fix().any(|concern| concern.category == Category::Logic && concern.risk >= HARMFUL) {
             Some("it changes a business rule, and gives no concrete fix".into())
         } else {
             self.doubts_paths(finding.path())
@@ -58,7 +58,8 @@ impl<'a> Guard<'a> {
     pub fn doubts_fix(&self, finding: &Finding, fix: &Fix, plan: &Plan) -> Option<String> {
         let is_small_and_tested =
             fix.changed_lines() <= SMALL_CHANGE && (plan.has_tests() || fix.paths().all(is_prose));
-        let is_risky = finding.rating.category == Category::Performance && !is_small_and_tested;
+        let is_about_performance = finding.concerns().any(|concern| concern.category == Category::Performance);
+        let is_risky = is_about_performance && !is_small_and_tested;
         is_risky
             .then(|| "it is a performance change that is not both small and tested".into())
             .or_else(|| self.doubts_paths(fix.paths()))
@@ -81,7 +82,7 @@ impl<'a> Guard<'a> {
         })
     }
 
-    /// For each fix and the file of its finding, why it is refused.
+    /// For each fix and the file of its finding, why it is refused. No fix is judged by what another does.
     pub fn refuses_fixes(&self, fixes: &[(&Fix, Option<&str>)], plan: Option<&Plan>) -> Result<Vec<Option<String>>> {
         let max_lines = self.session.config.guard.max_lines;
         let too_large =
@@ -95,10 +96,15 @@ impl<'a> Guard<'a> {
             files.for_each(|splices| by_path.entry(&splices[0].path).or_default().push((index, splices)));
         }
         for (path, editors) in by_path {
-            for ((index, _), seen) in editors.iter().zip(self.inspect(path, &editors)?) {
+            let file = self.head.file(path).unwrap_or_default();
+            let changes: Vec<_> = editors.iter().map(|(_, splices)| *splices).collect();
+            let inspections = inspect_each(path, &file, &changes, &|changes| self.verifiers.inspect(changes))?;
+            for ((index, splices), seen) in editors.iter().zip(inspections) {
                 let is_related = fixes[*index].1 == Some(path) || self.in_pull_request.contains(path) || seen.is_test;
                 let refusal = if let Some(objection) = seen.objection {
-                    format!("its fix {}", crate::text::one_line(&objection, 300))
+                    format!("its fix {objection}")
+                } else if self.is_by_model(fixes[*index].0) && empties(&file, splices) && !may_be_empty(path) {
+                    format!("its fix leaves {path} empty. If the file should go, delete it yourself")
                 } else if !is_related {
                     format!("its fix edits {path}, which neither the finding nor the pull request touches")
                 } else if !is_prose(path) && plan.is_some_and(|plan| !plan.covers(path)) {
@@ -112,20 +118,16 @@ impl<'a> Guard<'a> {
         Ok(refusals)
     }
 
-    /// What the verifiers see in each editor's change of one file.
-    fn inspect(&self, path: &str, editors: &[(usize, &[Splice])]) -> Result<Vec<Inspection>> {
-        let file = self.head.file(path).unwrap_or_default();
-        let mut splices: Vec<_> = editors.iter().flat_map(|(_, splices)| *splices).collect();
-        splices.sort_by_key(|splice| splice.key());
-        // All at once where that can be done and finds nothing, as it mostly does; else half by half.
-        if editors.len() == 1 || splices.windows(2).all(|pair| pair[0].at.end <= pair[1].at.start) {
-            let after = Document::new(file.with(splices)).unwrap_or_default().text();
-            let seen = self.verifiers.inspect(Change { path: path.into(), before: file.text(), after })?;
-            if editors.len() == 1 || seen.objection.is_none() {
-                return Ok(vec![seen; editors.len()]);
-            }
-        }
-        let (first, second) = editors.split_at(editors.len() / 2);
-        Ok([self.inspect(path, first)?, self.inspect(path, second)?].concat())
+    /// A model cannot delete a file, so it may empty one instead. A suggestion means just the lines that it names.
+    fn is_by_model(&self, fix: &Fix) -> bool {
+        self.session.plugins.named(&fix.fixer).is_ok_and(|fixer| fixer.talks_to_model())
     }
+}
+
+/// Whether the splices take all the text out of a file that had some.
+fn empties(file: &Document, splices: &[Splice]) -> bool {
+    let count_text = |lines: &[String]| lines.iter().filter(|line| !line.trim().is_empty()).count();
+    let added: usize = splices.iter().map(|splice| count_text(&splice.lines)).sum();
+    let removed: usize = splices.iter().map(|splice| count_text(&file.lines[splice.at.clone()])).sum();
+    added == 0 && removed > 0 && removed == count_text(&file.lines)
 }

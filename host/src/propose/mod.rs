@@ -1,6 +1,7 @@
 //! Gets edits from the fixer plugins, and refuses those that must not be made.
 
 mod guard;
+mod inspect;
 mod pool;
 mod protected;
 

@@ -47,6 +47,12 @@ pub fn is_prose(path: &str) -> bool {
     PROSE.matches(path) && !NOT_PROSE.matches(path)
 }
 
+/// Whether the file has a meaning just by being there.
+pub fn may_be_empty(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    ["__init__.py", "__init__.pyi", "py.typed", ".gitkeep", ".keep", ".nojekyll"].contains(&name)
+}
+
 /// What the file is, if it is one that no fix may edit. `own_files` configure this very run.
 pub fn protected_as(path: &str, own_files: &[String]) -> Option<&'static str> {
     let name = path.rsplit('/').next().unwrap_or(path);

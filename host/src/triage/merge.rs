@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use crate::model::Finding;
+use crate::model::{Category, Finding, Rating};
 
 /// A title without its letter case, punctuation and markup.
 pub fn normalised(title: &str) -> String {
@@ -77,6 +77,7 @@ fn join_under_one_title(findings: &[Finding], members: &[usize], groups: &mut Gr
 }
 
 /// The member that is best placed to be fixed speaks for all, with the gravest rating among them.
+/// It keeps the concerns of all, so that no guardrail is lost.
 fn combine(combined: &mut Finding, mut others: Vec<Finding>) {
     let fitness = |finding: &Finding| {
         let source = &finding.sources[0];
@@ -89,11 +90,10 @@ fn combine(combined: &mut Finding, mut others: Vec<Finding>) {
         }
     }
     for other in others {
-        let (rating, others) = (&mut combined.rating, other.rating);
-        rating.severity = rating.severity.max(others.severity);
-        if others.risk > rating.risk {
-            (rating.risk, rating.category) = (others.risk, others.category);
-        }
+        combined.other_concerns.insert(combined.concern());
+        combined.other_concerns.extend(other.concerns());
+        combined.is_rating_in_doubt |= other.is_rating_in_doubt;
+        combined.rating = gravest(combined.rating, other.rating);
         if other.commit == combined.commit {
             combined.also_at.extend(other.also_at);
         }
@@ -102,6 +102,13 @@ fn combine(combined: &mut Finding, mut others: Vec<Finding>) {
     combined.also_at.sort_unstable();
     combined.also_at.dedup();
     combined.sources.sort_by_cached_key(|source| (source.created_at, source.comment_id.clone(), source.id.clone()));
+}
+
+fn gravest(own: Rating, other: Rating) -> Rating {
+    // Of two categories with the same risk, `logic` says the least.
+    let weight = |rating: Rating| (rating.risk, rating.category != Category::Logic);
+    let riskier = if weight(other) > weight(own) { other } else { own };
+    Rating { severity: own.severity.max(other.severity), ease: own.ease, ..riskier }
 }
 
 /// Disjoint sets, each known by its least member.

@@ -28,7 +28,7 @@ pub fn findings(
     let Parsed { mut findings, mut faults } = parse::parse(comments, claims, &mappers, events);
     findings.extend(others);
     faults.extend(plugins.refused.iter().map(|refused| refused.fault.clone()));
-    faults.extend(rate::rate(&mut findings, &mappers));
+    faults.extend(rate::rate(&mut findings, plugins));
     merge::merge(&mut findings);
     findings.sort_by_cached_key(|finding| Reverse(finding.score()));
     Parsed { findings, faults }

@@ -4,11 +4,31 @@ use rayon::prelude::*;
 
 use crate::model::Finding;
 use crate::plugin::wit::mapper_types::Subject;
-use crate::plugin::{self, Plugin};
+use crate::plugin::{self, Kind, Plugin, Plugins};
 use crate::{Error, Result};
 
+/// A repository's rules and mappers can add to the guardrails, and never take from them. So where it has any, each
+/// finding is first rated without them, and keeps that concern too.
+pub fn rate(findings: &mut [Finding], plugins: &Plugins) -> Vec<Error> {
+    let mut faults = Vec::new();
+    if let Some(users_mappers) = plugins.users_mappers() {
+        let unrated: Vec<_> = findings.iter().map(|finding| finding.rating).collect();
+        faults = rate_with(findings, users_mappers.iter());
+        for (finding, unrated) in findings.iter_mut().zip(unrated) {
+            finding.other_concerns.insert(finding.concern());
+            finding.rating = unrated;
+        }
+    }
+    for fault in rate_with(findings, plugins.of_kind(Kind::Mapper)) {
+        if !faults.contains(&fault) {
+            faults.push(fault);
+        }
+    }
+    faults
+}
+
 /// A mapper that fails leaves every rating in doubt, and is returned as a fault.
-pub fn rate(findings: &mut [Finding], mappers: &[&Plugin]) -> Vec<Error> {
+fn rate_with<'a>(findings: &mut [Finding], mappers: impl Iterator<Item = &'a Plugin>) -> Vec<Error> {
     let mut faults = Vec::new();
     let mut is_rated = false;
     for mapper in mappers {

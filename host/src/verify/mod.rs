@@ -3,6 +3,7 @@
 mod bench;
 mod gate;
 mod grants;
+mod inspect;
 mod plan;
 mod repair;
 mod scope;

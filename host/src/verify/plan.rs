@@ -8,7 +8,7 @@ use crate::config::VerifyConfig;
 use crate::git::Head;
 use crate::glob::Globs;
 use crate::model::Diagnostic;
-use crate::plugin::wit::verifier_types::{Change, Inspection, Step, StepKind};
+use crate::plugin::wit::verifier_types::{Step, StepKind};
 use crate::plugin::{self, Kind, Plugin, Services, Workspace};
 use crate::policy::Policy;
 use crate::session::Session;
@@ -139,16 +139,5 @@ impl<'a> Verifiers<'a> {
         plugins.extend(session.plugins.of_kind(Kind::Verifier).filter(|plugin| plugin.manifest.programs_from_config));
         let read: Result<Vec<_>> = plugins.iter().map(|plugin| plugin.diagnose(None, log, &services)).collect();
         Ok(read?.concat())
-    }
-
-    /// What all the verifiers together see in a change.
-    pub fn inspect(&self, change: Change) -> Result<Inspection> {
-        let (changes, mut all) = ([change], Inspection { is_test: false, objection: None });
-        for plugin in &self.plugins {
-            for seen in plugin.inspect(&changes, &self.services)? {
-                all = Inspection { is_test: all.is_test || seen.is_test, objection: all.objection.or(seen.objection) };
-            }
-        }
-        Ok(all)
     }
 }
