@@ -3,6 +3,7 @@
 mod answering;
 mod applying;
 mod delivering;
+mod guarding;
 mod hostile_text;
 mod moved_lines;
 mod offline;

@@ -159,7 +159,6 @@ fn failed_tests_are_placed() {
 
 #[test]
 fn weakening_the_gates_is_refused() {
-    let test = "#[test]\nfn sums() {\n    assert!(sum());\n}\n";
     for (file, before, after, objection) in [
         ("a/Cargo.lock", "", "x", "edits a lock file"),
         (".cargo/config.toml", "", "x", "edits the gates' configuration"),
@@ -167,11 +166,6 @@ fn weakening_the_gates_is_refused() {
         ("a.rs", "", "#![ allow (unused) ]", "silences a lint with `allow`"),
         ("a.rs", "#[allow(\n  a,\n)]", "#[allow(\n  a,\n  b,\n)]", "silences a lint with `allow`"),
         ("a.rs", "", "#[cfg_attr(all(), expect(unused))]", "silences a lint with `expect`"),
-        ("a.rs", test, &format!("#[ignore]\n{test}"), "skips tests with `ignore`"),
-        ("a.rs", test, "", "deletes a test"),
-        ("a.rs", test, &format!("/*\n{test}*/"), "deletes a test"),
-        ("a.rs", test, &test.replace("assert", "// assert"), "deletes an assertion from a test"),
-        ("a.rs", "#[cfg(test)]\nmod tests;", "", "deletes a module of tests"),
     ] {
         assert_eq!(inspect(&Change::new(file, before, after)).objection.as_deref(), Some(objection), "{after}");
     }
@@ -182,11 +176,8 @@ fn ordinary_edits_pass() {
     for (file, before, after) in [
         ("Cargo.toml", "[lints]\nworkspace = true", "lints.workspace = true\n[package]\nversion = '2'"),
         ("a.rs", "#[allow(a, b)]\nfn a() {}", "#[allow(\n    a,\n    b,\n)]\nfn b() { c.expect(\"c\") }"),
-        ("a.rs", "fn a() { assert!(b) }\n#[test]\nfn c() {}", "fn a() {}\n#[tokio::test]\nasync fn d() {}"),
         ("notes.md", "", "#[allow(unused)]"),
     ] {
         assert_eq!(inspect(&Change::new(file, before, after)).objection, None, "{after}");
     }
-    let is_test = |file| inspect(&Change::new(file, "", "")).is_test;
-    assert!(is_test("api/tests/cart.rs") && is_test("src/cart/tests.rs") && !is_test("src/contests.rs"));
 }

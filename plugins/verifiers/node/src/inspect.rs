@@ -21,13 +21,6 @@ const RULES: Rules = Rules {
         "eslint-disable", "/*eslint ", "/*eslint@", "biome-ignore", "oxlint-disable", "tslint:disable",
         "prettier-ignore", "@ts-ignore", "@ts-expect-error", "@ts-nocheck",
     ],
-    skips: &[
-        "it.skip", "test.skip", "describe.skip", "suite.skip", "t.skip(", "this.skip(", "concurrent.skip",
-        "it.todo", "test.todo", "it.fail", "test.fail", "test.fixme", ".runif(", ".only(", ".only.", "xit(", "xtest(",
-        "xdescribe(", "fit(", "fdescribe(", "skip:true", "skip:\"", "skip:'", "todo:true", "only:true",
-    ],
-    tests: &["it(", "test(", "t.test(", "it.each", "test.each", "it.concurrent", "test.concurrent"],
-    assertions: &["expect(", "assert(", "assert.", "t.assert"],
     ..Rules::NONE
 };
 
@@ -36,12 +29,8 @@ const GATE_PARTS: [&str; 10] =
 
 pub fn inspect(change: &Change) -> Inspection {
     let name = path::name(&change.path);
-    let is_test = SOURCES.contains(&path::extension(name))
-        && (path::is_under(&change.path, &["test", "tests", "__tests__"])
-            || [".test.", ".spec.", "_test."].iter().any(|mark| name.contains(mark))
-            || name.starts_with("test."));
-    let objection = if name == "package.json" { manifest(change) } else { RULES.objection(change, is_test) };
-    Inspection { is_test, objection }
+    let objection = if name == "package.json" { manifest(change) } else { RULES.objection(change, false) };
+    Inspection { is_test: false, objection }
 }
 
 /// The scripts that matter are the gates, their hooks and variants, and whatever those run.

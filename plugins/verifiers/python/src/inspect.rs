@@ -4,7 +4,7 @@ use prmend_sdk::gates::{Rules, changed_part, path};
 use prmend_sdk::{Change, Inspection};
 use serde_json::Value;
 
-use crate::project::{is_test_file, parse};
+use crate::project::parse;
 
 #[rustfmt::skip]
 const RULES: Rules = Rules {
@@ -18,15 +18,7 @@ const RULES: Rules = Rules {
         "#noqa", "#ruff:", "#flake8:", "#type:ignore", "#mypy:", "#pyright:", "#pylint:disable", "#nosec", "#fmt:off",
         "#fmt:skip", "#isort:skip", "no_type_check",
     ],
-    skips: &[
-        ".mark.skip", "@mark.skip", ".mark.xfail", "@mark.xfail", "pytest.skip(", "pytest.xfail(", "pytest.exit(",
-        "importorskip", "pytest.importorskip(", "unittest.skip", "@skip", ".skiptest(", "expectedfailure",
-        "unittest.expectedfailure", "__test__", "collect_ignore", "pytest_ignore_collect",
-        "pytest_collection_modifyitems",
-    ],
-    tests: &["def test", "class test"],
-    assertions: &["assert", "self.assert", ".assert_", "pytest.raises("],
-    comments: ["#", "\"\"\"", "\"\"\""],
+    ..Rules::NONE
 };
 
 /// The tools whose tables in `pyproject.toml`, or sections in `setup.cfg`, configure gates.
@@ -34,9 +26,6 @@ const TOOLS: [&str; 9] = ["ruff", "mypy", "pytest", "pyright", "pylint", "flake8
 
 pub fn inspect(change: &Change) -> Inspection {
     let name = path::name(&change.path);
-    let is_test = is_test_file(name)
-        || ["conftest.py", "tests.py"].contains(&name)
-        || (name.ends_with(".py") && path::is_under(&change.path, &["test", "tests"]));
     let objection = match name {
         "pyproject.toml" => {
             let parts = TOOLS.map(|tool| format!("/tool/{tool}"));
@@ -46,9 +35,9 @@ pub fn inspect(change: &Change) -> Inspection {
             let parts = TOOLS.map(|tool| format!("/{tool}"));
             changed_part(&sections(&change.before), &sections(&change.after), parts.iter().map(String::as_str))
         }
-        _ => RULES.objection(change, is_test),
+        _ => RULES.objection(change, false),
     };
-    Inspection { is_test, objection }
+    Inspection { is_test: false, objection }
 }
 
 /// The lines of each tool's sections in an INI file.

@@ -112,12 +112,8 @@ fn weakening_the_gates_is_refused() {
         ("a.py", "import os", "import os  # NOQA", Some("silences a lint with `#noqa`")),
         ("a.py", "f()  # type: ignore[a]", "f()  # type: ignore", Some("silences a lint with `#type:ignore`")),
         ("a.py", "assert f()  # noqa: S101", "g()  # noqa: S101", None),
-        ("test_a.py", TEST, &format!("@pytest.mark.skip\n{TEST}"), Some("skips tests with `mark.skip`")),
-        ("test_a.py", TEST, &format!("\"\"\"\n{TEST}\"\"\""), Some("deletes a test")),
-        ("test_a.py", TEST, &TEST.replace("assert ", ""), Some("deletes an assertion from a test")),
-        ("test_a.py", TEST, &TEST.replace("sum", "total"), None),
     ] {
         let seen = inspect(&Change::new(file, before, after));
-        assert_eq!((seen.objection.as_deref(), seen.is_test), (objection, file == "test_a.py"), "{after}");
+        assert_eq!(seen.objection.as_deref(), objection, "{after}");
     }
 }

@@ -1,0 +1,131 @@
+//! Tells an assertion that can fail from one that cannot.
+
+use crate::token::{Kind, Token};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Strength {
+    CanFail,
+    /// It compares a value with itself. A test of equality may mean that, so it is allowed but stands for no other.
+    Reflexive,
+    Vacuous,
+}
+
+/// The words that frameworks' own assertions are made of, as in `assertEquals` and `XCTAssertTrue`. A helper such as
+/// `assert_status(200)` has another word in its name, and so checks more than its arguments.
+#[rustfmt::skip]
+const VOCABULARY: [&str; 48] = [
+    "assertions", "assert", "xct", "expect", "require", "check", "should", "must", "refute", "boost", "test", "that",
+    "equals", "equal", "eql", "eq", "same", "strictly", "strict", "deeply", "deep", "are", "is", "to", "be", "true",
+    "truthy", "false", "falsy", "not", "null", "nil", "none", "defined", "ok", "pass", "succeed", "self", "this",
+    "classic", "collection", "int", "string", "prop", "debug", "static", "cmp", "t",
+];
+const TRUE: [&str; 4] = ["true", "True", "TRUE", "1"];
+const FALSE: [&str; 8] = ["false", "False", "FALSE", "0", "nil", "null", "None", "undefined"];
+
+pub fn strength(tokens: &[Token]) -> Strength {
+    if tokens.last().is_some_and(|last| last.text == "{") {
+        return Strength::CanFail;
+    }
+    if has_constant_side(tokens, &["or", "||"], &TRUE) {
+        return Strength::Vacuous;
+    }
+    let operands = operands(tokens);
+    let is_repeated = matches!(operands[..], [first, second, ..] if same(first, second));
+    let is_message = |operand: &&[Token]| operand.last().is_some_and(|last| last.kind == Kind::String);
+    let is_true =
+        matches!(&operands[..], [[only], rest @ ..] if only.is_any(&TRUE[..3]) && rest.iter().all(is_message));
+    if is_true || !operands.is_empty() && operands.iter().all(|operand| operand.iter().all(is_constant)) {
+        // `assert False` marks a place that must not be reached.
+        let is_false = operands.iter().any(|operand| matches!(operand, [only] if only.is_any(&FALSE)));
+        let is_negative = |token: &Token| {
+            token.kind == Kind::Word
+                && !token.is_any(&FALSE)
+                && ["false", "not", "refute", "nil", "null", "none"]
+                    .iter()
+                    .any(|word| token.text.to_lowercase().contains(word))
+        };
+        let must_fail = !is_repeated && is_false != tokens.iter().any(is_negative);
+        if must_fail { Strength::CanFail } else { Strength::Vacuous }
+    } else if is_repeated && operands[0].iter().any(|token| !is_constant(token)) {
+        Strength::Reflexive
+    } else {
+        Strength::CanFail
+    }
+}
+
+/// Whether this is a condition such as `if false`, `#if 0`, `if x != x` or `if x && false`.
+pub fn is_never_true(tokens: &[Token]) -> bool {
+    let Some(at) = tokens.iter().take(2).position(|token| token.is_any(&["if", "elif", "while", "unless"])) else {
+        return false;
+    };
+    let condition = tokens[at + 1..].split(|token| token.is_any(&["{", "do", "then"])).next().unwrap_or_default();
+    let condition = trim(condition.rsplit(|token| token.text == ";").next().unwrap_or_default());
+    let never: &[&str] = if tokens[at].text == "unless" { &TRUE } else { &FALSE };
+    let sides: Vec<_> = condition.split(|token| token.is_any(&["!=", "!=="])).collect();
+    matches!(condition, [only] if only.is_any(never))
+        || matches!(sides[..], [left, right] if same(left, right))
+        || has_constant_side(condition, &["and", "&&"], &FALSE[..3])
+}
+
+/// Whether one side of one of these operators is just such a constant, as in `x or True`.
+fn has_constant_side(tokens: &[Token], operators: &[&str], constants: &[&str]) -> bool {
+    let is_edge = |token: Option<&Token>| {
+        token.is_none_or(|token| token.is_any(&["(", ")", ",", "assert", "[", "]"]) || token.is_any(operators))
+    };
+    (0..tokens.len()).filter(|&at| tokens[at].is_any(constants) && tokens[at].kind == Kind::Word).any(|at| {
+        let sides = [at.checked_sub(1).map(|before| &tokens[before]), tokens.get(at + 1)];
+        sides.into_iter().all(is_edge) && sides.into_iter().flatten().any(|side| side.is_any(operators))
+    })
+}
+
+/// What is left between the framework's own words, commas and `==`.
+fn operands<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let mut depth = 0;
+    let mut parts = Vec::new();
+    let mut start = 0;
+    for (at, token) in tokens.iter().enumerate() {
+        depth += token.nesting();
+        let next = tokens.get(at + 1);
+        let is_own_word = is_vocabulary(token)
+            && (depth == 0
+                || next.is_some_and(|next| next.text == "(") && tokens[at - 1].text == ","
+                || token.is_any(&["t", "eq", "isTrue"]));
+        if is_own_word || depth <= 1 && token.is_any(&[",", "==", "===", "="]) {
+            parts.push(&tokens[start..at]);
+            start = at + 1;
+        }
+    }
+    parts.push(&tokens[start..]);
+    parts.into_iter().map(trim).filter(|part| !part.is_empty()).collect()
+}
+
+fn is_vocabulary(token: &Token) -> bool {
+    fn is_made_of_words(name: &str) -> bool {
+        name.is_empty() || VOCABULARY.iter().any(|word| name.strip_prefix(word).is_some_and(is_made_of_words))
+    }
+    token.kind == Kind::Word
+        && token.text.len() <= 40
+        && !is_constant(token)
+        && is_made_of_words(&token.text.replace('_', "").to_lowercase())
+}
+
+fn is_constant(token: &Token) -> bool {
+    match token.kind {
+        Kind::Word => token.is_any(&TRUE) || token.is_any(&FALSE),
+        // A string may have values put into it.
+        Kind::String => !token.text.contains(['$', '{', '@']) && !token.text.contains("\\("),
+        Kind::Number | Kind::Symbol => true,
+    }
+}
+
+fn trim<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let is_text = |token: &Token| token.kind != Kind::Symbol;
+    match (tokens.iter().position(is_text), tokens.iter().rposition(is_text)) {
+        (Some(first), Some(last)) => &tokens[first..=last],
+        _ => &[],
+    }
+}
+
+fn same(left: &[Token], right: &[Token]) -> bool {
+    left.iter().map(|token| token.text).eq(right.iter().map(|token| token.text))
+}

@@ -1,0 +1,57 @@
+//! Turns tokens into text that names a test or a marker, or by which two pieces of code are compared.
+
+use std::ops::Range;
+
+use crate::statement::Statement;
+use crate::token::{Kind, Token};
+
+/// A test's name: the string or the macro's arguments that title it, or else its function's name.
+pub fn name(head: &[Token]) -> String {
+    let open = head.iter().position(|token| token.text == "(").unwrap_or(head.len());
+    if let Some(title) = head.iter().take(open + 2).find(|token| token.kind == Kind::String) {
+        return title.unquoted().into();
+    }
+    let Some(at) = head[..open].iter().rposition(|token| token.kind == Kind::Word) else { return String::new() };
+    let is_macro = !head[at].text.contains(char::is_lowercase);
+    // A name in Ruby may end with `!` or `?`.
+    let named = &head[at..if is_macro { head.len() } else { open }];
+    named.iter().map(|token| token.text).filter(|text| *text != "{").collect()
+}
+
+/// A skip with its arguments. Where it is one annotation of a test, the others and the signature are not its own.
+pub fn marker_with_arguments<'t, 'a>(
+    tokens: &'t [Token<'a>],
+    found: &Range<usize>,
+    statement: &Statement,
+) -> &'t [Token<'a>] {
+    let is_on_header =
+        tokens.len() > statement.head.len() || tokens.last().is_some_and(|last| last.is_any(&["{", "do"]));
+    if !is_on_header {
+        return tokens;
+    }
+    let mut depth: i32 = tokens[found.clone()].iter().map(Token::nesting).sum();
+    let arguments = tokens[found.end..].iter().take_while(|token| {
+        let is_inside = depth > 0 || token.text == "(";
+        depth += token.nesting();
+        is_inside
+    });
+    &tokens[found.start..found.end + arguments.count()]
+}
+
+/// The tokens in a form that does not change with layout, quotes, or the wording of a message.
+pub fn code(tokens: &[Token]) -> String {
+    let is_message = |token: &&Token| token.kind == Kind::String && token.text.contains(' ');
+    let kept = tokens.iter().filter(|token| token.text != "," && !is_message(token));
+    kept.map(Token::unquoted).collect::<Vec<_>>().join(" ")
+}
+
+/// A marker as a person would name it: the ends of what matched.
+pub fn marker(tokens: &[Token]) -> String {
+    let is_word = |token: &Token| token.kind == Kind::Word;
+    let last = tokens.iter().rposition(|token| is_word(token) && !token.is_any(&["true", "false"])).unwrap_or_default();
+    let mut first = last;
+    while first >= 2 && tokens[first - 1].text == "." {
+        first -= 2;
+    }
+    tokens[first..=last].iter().map(|token| token.text).collect()
+}

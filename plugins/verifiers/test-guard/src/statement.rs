@@ -1,0 +1,232 @@
+//! Groups tokens into statements, and finds which statement holds which.
+
+use crate::languages::{Blocks, Language};
+use crate::pattern::Patterns;
+use crate::token::{Kind, Token};
+
+/// Words that make what they hold run only in some cases.
+pub const CONDITIONS: [&str; 7] = ["if", "elif", "elsif", "elseif", "else", "unless", "guard"];
+
+pub struct Statement<'a> {
+    /// With the annotations above it, and the `{` that opens its block.
+    pub tokens: &'a [Token<'a>],
+    /// The same, less the lines of annotations.
+    pub head: &'a [Token<'a>],
+    /// Its tokens and all that follow in the file.
+    pub onwards: &'a [Token<'a>],
+    pub parent: Option<usize>,
+    /// The index after the last statement that it holds.
+    pub end: usize,
+    /// The `#if` or `#else` that it is under.
+    pub directive: Option<usize>,
+    braces: usize,
+    indent: usize,
+}
+
+impl<'a> Statement<'a> {
+    pub fn starts_with(&self, words: &[&str]) -> bool {
+        self.head.first().is_some_and(|first| first.is_any(words))
+    }
+
+    /// What a statement such as `if (a) b` or `b unless a` does, less its condition. `None` if it has no such condition.
+    pub fn conditional_part(&self) -> Option<&'a [Token<'a>]> {
+        let mut depth = 0;
+        let mut outside_brackets = self.head.iter().enumerate().filter(|(_, token)| {
+            depth += token.nesting();
+            depth == 0
+        });
+        if self.starts_with(&["if"]) {
+            let ends_condition = if self.head.get(1)?.text == "(" { ")" } else { ":" };
+            outside_brackets.find(|(_, token)| token.text == ends_condition).map(|(at, _)| &self.head[at + 1..])
+        } else {
+            let (at, _) = outside_brackets.find(|(_, token)| token.is_any(&["if", "unless", "rescue"]))?;
+            Some(&self.head[..at])
+        }
+    }
+}
+
+pub fn statements<'a>(tokens: &'a [Token<'a>], language: &Language) -> Vec<Statement<'a>> {
+    let mut statements = split(tokens, language);
+    nest(&mut statements, language.blocks);
+    place_under_directives(&mut statements);
+    statements
+}
+
+#[derive(PartialEq, Eq)]
+enum Bracket {
+    Block,
+    /// Part of an expression, so a line end inside it ends nothing.
+    Plain,
+    /// The same, in braces.
+    Value,
+}
+
+struct Splitter<'a> {
+    tokens: &'a [Token<'a>],
+    statements: Vec<Statement<'a>>,
+    open: Vec<Bracket>,
+    /// How many of `open` were there when the statement began.
+    inherited: usize,
+    braces: usize,
+    start: usize,
+    head: usize,
+    indent: usize,
+}
+
+fn split<'a>(tokens: &'a [Token<'a>], language: &Language) -> Vec<Statement<'a>> {
+    let annotations = Patterns::new(language.annotations);
+    let mut splitter = Splitter {
+        tokens,
+        statements: Vec::new(),
+        open: Vec::new(),
+        inherited: 0,
+        braces: 0,
+        start: 0,
+        head: 0,
+        indent: 0,
+    };
+    for (at, token) in tokens.iter().enumerate() {
+        if let Some(indent) = token.indent {
+            splitter.start_line(at, indent, &annotations);
+        }
+        match token.text {
+            "{" if language.blocks != Blocks::Indentation && !splitter.opens_a_value(at) => {
+                splitter.end(at + 1, at + 1);
+                splitter.open.push(Bracket::Block);
+                splitter.inherited = splitter.open.len();
+                splitter.braces += 1;
+            }
+            "{" => splitter.open.push(Bracket::Value),
+            "(" | "[" => splitter.open.push(Bracket::Plain),
+            ")" | "]" | "}" => splitter.close(at),
+            ";" if !splitter.is_in_brackets() && !splitter.is_condition(at) => splitter.end(at, at + 1),
+            _ => {}
+        }
+    }
+    splitter.end(tokens.len(), tokens.len());
+    splitter.statements
+}
+
+impl Splitter<'_> {
+    /// Whether this `{` starts a value, as in `f({a: 1})` and `${name}`. One that ends its line is read as a block.
+    fn opens_a_value(&self, at: usize) -> bool {
+        let is_inside_line =
+            self.tokens[at].indent.is_none() && self.tokens.get(at + 1).is_some_and(|next| next.indent.is_none());
+        let starts_value = ["$", "@", "%", "(", "[", ",", "=", "==", ":", "import", "const"];
+        let follows_operator = self.tokens[..at].last().is_some_and(|last| last.is_any(&starts_value));
+        is_inside_line && (follows_operator || self.open.last() == Some(&Bracket::Value))
+    }
+
+    fn is_in_brackets(&self) -> bool {
+        self.open.len() > self.inherited
+    }
+
+    /// In `if err := f(); err != nil`, the `;` ends nothing.
+    fn is_condition(&self, at: usize) -> bool {
+        let so_far = &self.tokens[self.head..at];
+        so_far.first().is_some_and(|first| first.is_any(&["if", "else"]))
+            && so_far.iter().any(|token| token.text == ":")
+            && self.tokens[at + 1..].iter().take_while(|token| token.indent.is_none()).any(|token| token.text == "{")
+    }
+
+    fn start_line(&mut self, at: usize, indent: usize, annotations: &Patterns) {
+        let token = &self.tokens[at];
+        let so_far = &self.tokens[self.head..at];
+        if self.is_in_brackets() {
+            if indent > self.indent || token.is_any(&[")", "]", "}"]) {
+                return;
+            }
+            // The bracket was misread, and must not swallow the file.
+            self.open.truncate(self.inherited);
+        }
+        let goes_on = |last: &Token| {
+            last.is_any(&[".", "\\", "&&", "||", "==", "="]) && indent > self.indent
+                || token.is_any(&[".", "->", "&&", "||", "?"]) && indent >= self.indent
+                || token.text == "{" && last.text != "," && so_far[0].text != "#"
+        };
+        if so_far.last().is_some_and(goes_on) {
+            return;
+        }
+        if annotations.matches(so_far) && so_far.iter().all(|token| !token.is_any(&["fun", "def"])) {
+            self.head = at;
+        } else {
+            self.end(at, at);
+        }
+        self.indent = indent;
+    }
+
+    fn close(&mut self, at: usize) {
+        if self.tokens[at].text == "}" && self.open.last() != Some(&Bracket::Value) {
+            self.end(at, at + 1);
+            if let Some(block) = self.open.iter().rposition(|bracket| *bracket == Bracket::Block) {
+                self.open.truncate(block);
+                self.braces -= 1;
+            }
+        } else {
+            self.open.pop_if(|bracket| *bracket != Bracket::Block);
+        }
+        self.inherited = self.inherited.min(self.open.len());
+    }
+
+    /// Ends the statement before the token `end`. The next one starts at `next`.
+    fn end(&mut self, end: usize, next: usize) {
+        let tokens = &self.tokens[self.start..end];
+        if tokens.iter().any(|token| token.kind != Kind::Symbol || token.text == "{") {
+            self.statements.push(Statement {
+                tokens,
+                head: &self.tokens[self.head..end],
+                onwards: &self.tokens[self.start..],
+                parent: None,
+                end: self.statements.len() + 1,
+                directive: None,
+                braces: self.braces,
+                indent: self.indent,
+            });
+        }
+        self.start = next;
+        self.head = next;
+        self.inherited = self.open.len();
+    }
+}
+
+fn nest(statements: &mut [Statement], blocks: Blocks) {
+    let holds = |outer: &Statement, inner: &Statement| {
+        let has_brace = outer.tokens.last().is_some_and(|last| last.text == "{");
+        let goes_by_indent = blocks != Blocks::Braces
+            || outer.starts_with(&CONDITIONS)
+            || outer.tokens.last().is_some_and(|last| last.is_any(&["=>", "->"]));
+        if has_brace && blocks != Blocks::Indentation {
+            inner.braces > outer.braces
+        } else {
+            goes_by_indent && inner.braces >= outer.braces && inner.indent > outer.indent
+        }
+    };
+    let mut open: Vec<usize> = Vec::new();
+    for index in 0..statements.len() {
+        while let Some(closed) = open.pop_if(|outer| !holds(&statements[*outer], &statements[index])) {
+            statements[closed].end = index;
+        }
+        statements[index].parent = open.last().copied();
+        open.push(index);
+    }
+    for unclosed in open {
+        statements[unclosed].end = statements.len();
+    }
+}
+
+fn place_under_directives(statements: &mut [Statement]) {
+    let mut open = Vec::new();
+    for (index, statement) in statements.iter_mut().enumerate() {
+        match statement.head {
+            [hash, word, ..] if hash.text == "#" => {
+                if word.is_any(&["else", "elif", "elseif", "endif"]) {
+                    open.pop();
+                }
+                if word.is_any(&["if", "ifdef", "ifndef", "else", "elif", "elseif"]) {
+                    open.push(index);
+                }
+            }
+            _ => statement.directive = open.last().copied(),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Splits source text into tokens, and drops its comments.
+
+/// How a language writes comments and strings.
+pub struct Syntax {
+    pub line_comments: &'static [&'static str],
+    /// An opener that starts with `=` or `_` counts only at the start of a line.
+    pub block_comments: &'static [(&'static str, &'static str)],
+    pub comments_nest: bool,
+    /// Words in a comment that the test runner reads. Each becomes a token.
+    pub directives: &'static [&'static str],
+    /// What opens and closes a string that may span lines.
+    pub long_strings: &'static [(&'static str, &'static str)],
+    /// Those in which a backslash is plain text.
+    pub raw_strings: &'static [(&'static str, &'static str)],
+    /// `'` quotes a string, and not just one character.
+    pub single_quotes: bool,
+    pub regex_literals: bool,
+    pub heredocs: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Word,
+    Number,
+    String,
+    Symbol,
+}
+
+#[derive(Clone, Copy)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    /// The indentation of its line, if it is the first token there.
+    pub indent: Option<usize>,
+}
+
+impl Token<'_> {
+    pub fn is_any(&self, texts: &[&str]) -> bool {
+        texts.contains(&self.text)
+    }
+
+    /// How it changes the depth of brackets.
+    pub fn nesting(&self) -> i32 {
+        match self.text {
+            "(" | "[" | "{" => 1,
+            ")" | "]" | "}" => -1,
+            _ => 0,
+        }
+    }
+
+    /// Its text, less the quotes of a string.
+    pub fn unquoted(&self) -> &str {
+        self.text.trim_matches(['"', '\'', '`'])
+    }
+}
+
+/// The tokens up to the first comma or closing bracket that is not inside brackets of their own.
+pub fn argument<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let mut depth = 0;
+    let end = tokens.iter().position(|token| {
+        depth += token.nesting();
+        depth < 0 || depth == 0 && token.text == ","
+    });
+    &tokens[..end.unwrap_or(tokens.len())]
+}
+
+const OPERATORS: [&str; 12] = ["===", "!==", "==", "!=", "<=", ">=", "=~", "||", "&&", "->", "=>", "::"];
+
+pub fn tokens<'a>(text: &'a str, syntax: &Syntax) -> Vec<Token<'a>> {
+    let rest = text.trim_start_matches('\u{feff}');
+    let mut lexer = Lexer { syntax, rest, tokens: Vec::new(), indent: Some(0), heredoc_end: None };
+    while let Some(next) = lexer.rest.chars().next() {
+        lexer.step(next);
+    }
+    lexer.tokens
+}
+
+struct Lexer<'a, 's> {
+    syntax: &'s Syntax,
+    rest: &'a str,
+    tokens: Vec<Token<'a>>,
+    /// The spaces so far, while the line has no token.
+    indent: Option<usize>,
+    /// The word that ends the here-document which starts on the next line.
+    heredoc_end: Option<&'a str>,
+}
+
+impl<'a> Lexer<'a, '_> {
+    fn step(&mut self, next: char) {
+        if next == '\n' {
+            self.take(1);
+            self.skip_heredoc();
+            self.indent = Some(0);
+        } else if next.is_whitespace() {
+            self.take(next.len_utf8());
+            self.indent = self.indent.map(|indent| indent + if next == '\t' { 8 } else { 1 });
+        } else if let Some(length) = self.comment() {
+            let comment = self.take(length);
+            let words = comment.split(|c: char| c.is_whitespace() || ['*', '/', '=', ','].contains(&c));
+            for directive in words.filter(|word| self.syntax.directives.contains(word)) {
+                self.tokens.push(Token { kind: Kind::Word, text: directive, indent: self.indent.take() });
+            }
+        } else if let Some(length) = self.string(next) {
+            self.push(Kind::String, length);
+        } else if is_word(next) {
+            let length = self.rest.find(|c| !is_word(c)).unwrap_or(self.rest.len());
+            self.push(if next.is_ascii_digit() { Kind::Number } else { Kind::Word }, length);
+        } else {
+            self.note_heredoc();
+            let operator = OPERATORS.iter().find(|operator| self.rest.starts_with(**operator));
+            self.push(Kind::Symbol, operator.map_or(next.len_utf8(), |operator| operator.len()));
+        }
+    }
+
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
+    }
+
+    fn push(&mut self, kind: Kind, length: usize) {
+        let text = self.take(length);
+        self.tokens.push(Token { kind, text, indent: self.indent.take() });
+    }
+
+    fn follows(&self, texts: &[&str]) -> bool {
+        self.indent.is_none() && self.tokens.last().is_some_and(|last| last.is_any(texts))
+    }
+
+    /// The length of the comment that starts here.
+    fn comment(&self) -> Option<usize> {
+        let rest = self.rest;
+        let may_open = |open: &str| self.indent == Some(0) || !open.starts_with(['=', '_']);
+        let block = self.syntax.block_comments.iter().find(|(open, _)| rest.starts_with(open) && may_open(open));
+        if block.is_none() && self.syntax.line_comments.iter().any(|opener| rest.starts_with(opener)) {
+            // `$#` is a variable, and PHP's `#[` starts an attribute.
+            let is_code = rest.starts_with('#') && self.follows(&["$"])
+                || rest.starts_with("#[") && self.syntax.line_comments.contains(&"//");
+            return (!is_code).then(|| rest.find('\n').unwrap_or(rest.len()));
+        }
+        let (open, close) = block?;
+        let mut at = open.len();
+        let mut depth = 1;
+        while depth > 0 {
+            let Some(inside) = rest[at..].find(close) else { return Some(rest.len()) };
+            if self.syntax.comments_nest {
+                depth += rest[at..at + inside].matches(open).count();
+            }
+            depth -= 1;
+            at += inside + close.len();
+        }
+        Some(at)
+    }
+
+    /// The length of the string that starts here. A quote that its line does not close is a mere symbol, so one that
+    /// is misread cannot hide the rest of the file.
+    fn string(&self, next: char) -> Option<usize> {
+        let rest = self.rest;
+        let opens = |(open, _): &&(&str, &str)| rest.starts_with(open);
+        if let Some((open, close)) = self.syntax.raw_strings.iter().find(opens) {
+            return Some(open.len() + rest[open.len()..].find(close)? + close.len());
+        }
+        if let Some((open, close)) = self.syntax.long_strings.iter().find(opens) {
+            return Some(open.len() + past(close, &rest[open.len()..], true)?);
+        }
+        let is_quote = match next {
+            '"' => true,
+            '\'' => self.syntax.single_quotes || rest.starts_with("'\\") || rest.chars().nth(2) == Some('\''),
+            '/' => self.syntax.regex_literals && self.follows(&["(", ",", "=", ":", "[", "!", "&&", "||", "=~", "=>"]),
+            _ => false,
+        };
+        if is_quote { Some(1 + past(&rest[..1], &rest[1..], false)?) } else { None }
+    }
+
+    fn note_heredoc(&mut self) {
+        let Some(rest) = self.rest.strip_prefix("<<").filter(|_| self.syntax.heredocs) else { return };
+        let label = rest.trim_start_matches(['<', '~', '-', ' ', '\'', '"', '\\']);
+        let word = &label[..label.find(|c| !is_word(c)).unwrap_or(label.len())];
+        // `list << item` is no here-document.
+        let is_label = word.starts_with(char::is_uppercase) || !rest.starts_with(' ') && !word.is_empty();
+        if is_label {
+            self.heredoc_end = Some(word);
+        }
+    }
+
+    fn skip_heredoc(&mut self) {
+        let Some(end) = self.heredoc_end.take() else { return };
+        let mut length = 0;
+        for line in self.rest.split_inclusive('\n') {
+            length += line.len();
+            if line.trim().trim_end_matches([';', ',', ')']) == end {
+                self.take(length);
+                return;
+            }
+        }
+    }
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+/// The offset just past the first `close` that no backslash escapes.
+fn past(close: &str, text: &str, may_span_lines: bool) -> Option<usize> {
+    let mut chars = text.char_indices();
+    while let Some((at, c)) = chars.next() {
+        if c == '\\' {
+            chars.next();
+        } else if text[at..].starts_with(close) {
+            return Some(at + close.len());
+        } else if c == '\n' && !may_span_lines {
+            break;
+        }
+    }
+    None
+}
