@@ -23,7 +23,9 @@ const TRUE: [&str; 4] = ["true", "True", "TRUE", "1"];
 const FALSE: [&str; 8] = ["false", "False", "FALSE", "0", "nil", "null", "None", "undefined"];
 
 pub fn strength(tokens: &[Token]) -> Strength {
-    if tokens.last().is_some_and(|last| last.text == "{") {
+    // Part of what it checks is in a block, before or after it.
+    let follows_block = |first: &Token| first.is_any(&[".", ")"]) || first.text.starts_with("should");
+    if tokens.last().is_some_and(|last| last.text == "{") || tokens.first().is_some_and(follows_block) {
         return Strength::CanFail;
     }
     if has_constant_side(tokens, &["or", "||"], &TRUE) {
@@ -31,26 +33,35 @@ pub fn strength(tokens: &[Token]) -> Strength {
     }
     let operands = operands(tokens);
     let is_repeated = matches!(operands[..], [first, second, ..] if same(first, second));
-    let is_message = |operand: &&[Token]| operand.last().is_some_and(|last| last.kind == Kind::String);
+    let is_message =
+        |operand: &&[Token]| operand.len() <= 2 && operand.last().is_some_and(|last| last.kind == Kind::String);
     let is_true =
         matches!(&operands[..], [[only], rest @ ..] if only.is_any(&TRUE[..3]) && rest.iter().all(is_message));
-    if is_true || !operands.is_empty() && operands.iter().all(|operand| operand.iter().all(is_constant)) {
+    // `check("input")` is a helper at work.
+    let starts_with_input = !is_repeated && matches!(operands[..], [[first], ..] if first.kind == Kind::String);
+    if is_true
+        || !starts_with_input && !operands.is_empty() && operands.iter().all(|operand| operand.iter().all(is_constant))
+    {
         // `assert False` marks a place that must not be reached.
         let is_false = operands.iter().any(|operand| matches!(operand, [only] if only.is_any(&FALSE)));
-        let is_negative = |token: &Token| {
-            token.kind == Kind::Word
-                && !token.is_any(&FALSE)
-                && ["false", "not", "refute", "nil", "null", "none"]
-                    .iter()
-                    .any(|word| token.text.to_lowercase().contains(word))
-        };
-        let must_fail = !is_repeated && is_false != tokens.iter().any(is_negative);
+        let must_fail = !is_repeated && is_false != is_negative(tokens);
         if must_fail { Strength::CanFail } else { Strength::Vacuous }
     } else if is_repeated && operands[0].iter().any(|token| !is_constant(token)) {
         Strength::Reflexive
     } else {
         Strength::CanFail
     }
+}
+
+/// Whether the assertion wants a false or empty value, as `assertFalse` and `refute` do.
+fn is_negative(tokens: &[Token]) -> bool {
+    tokens.iter().enumerate().any(|(at, token)| {
+        let is_value = token.is_any(&FALSE) && tokens.get(at + 1).is_none_or(|next| next.text != "(");
+        let word = token.text.to_lowercase();
+        token.kind == Kind::Word
+            && !is_value
+            && ["false", "not", "refute", "nil", "null", "none"].iter().any(|negative| word.contains(negative))
+    })
 }
 
 /// Whether this is a condition such as `if false`, `#if 0`, `if x != x` or `if x && false`.
@@ -85,11 +96,11 @@ fn operands<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     let mut start = 0;
     for (at, token) in tokens.iter().enumerate() {
         depth += token.nesting();
-        let next = tokens.get(at + 1);
+        let is_called = tokens.get(at + 1).is_some_and(|next| next.text == "(");
+        let is_matcher = is_called && tokens[..at].last().is_some_and(|last| last.text == ",");
         let is_own_word = is_vocabulary(token)
-            && (depth == 0
-                || next.is_some_and(|next| next.text == "(") && tokens[at - 1].text == ","
-                || token.is_any(&["t", "eq", "isTrue"]));
+            && (is_called || !is_constant(token))
+            && (depth == 0 || is_matcher || token.is_any(&["t", "eq", "isTrue"]));
         if is_own_word || depth <= 1 && token.is_any(&[",", "==", "===", "="]) {
             parts.push(&tokens[start..at]);
             start = at + 1;
@@ -103,10 +114,7 @@ fn is_vocabulary(token: &Token) -> bool {
     fn is_made_of_words(name: &str) -> bool {
         name.is_empty() || VOCABULARY.iter().any(|word| name.strip_prefix(word).is_some_and(is_made_of_words))
     }
-    token.kind == Kind::Word
-        && token.text.len() <= 40
-        && !is_constant(token)
-        && is_made_of_words(&token.text.replace('_', "").to_lowercase())
+    token.kind == Kind::Word && token.text.len() <= 40 && is_made_of_words(&token.text.replace('_', "").to_lowercase())
 }
 
 fn is_constant(token: &Token) -> bool {

@@ -6,31 +6,35 @@ use crate::languages::Language;
 use crate::outline::{Assertion, Obstacle, ObstacleKind, Outline, Test};
 use crate::reader::Reader;
 
+/// The tokens of a larger file may not fit in a plugin's memory.
+const MAX_BYTES: usize = 2 << 20;
+
 /// Completes "The fix …" if the change weakens the tests.
 pub fn objection(language: &Language, is_test_file: bool, before: &str, after: &str) -> Option<String> {
+    if before.len().max(after.len()) > MAX_BYTES {
+        return is_test_file
+            .then(|| format!("edits a test file of over {} MiB, which is too large to check", MAX_BYTES >> 20));
+    }
     let reader = Reader::new(language);
     if !is_test_file && !reader.shows_tests(before) {
         return None;
     }
     let before = reader.outline(before, is_test_file);
     let after = reader.outline(after, is_test_file);
-    let pairing = Pairing::new(&before.tests, &after.tests);
-    let pairs = || pairing.kept.iter().copied().chain([(&before.rest, &after.rest)]);
-    let is_new_suite = before.tests.is_empty() && before.rest.assertions.is_empty() && !after.tests.is_empty();
+    let pairing = Pairing::new(&before, &after);
+    let pairs = || pairing.kept.iter();
 
-    let on_old =
-        pairs().filter(|_| !is_new_suite).find_map(|(old, new)| Some(describe(added_obstacle(old, new)?, old)));
-    let mut new_tests = pairing.added.iter().copied().chain(is_new_suite.then_some(&after.rest));
-    on_old
+    let mut new_tests = pairing.added.iter();
+    pairs()
+        .find_map(|(old, new)| Some(describe(added_obstacle(old, new)?, old)))
         .or_else(|| pairing.deleted.first().map(|test| format!("deletes {}", title(test))))
         .or_else(|| new_tests.find_map(|new| Some(describe(new.obstacles.iter().find(|o| is_never_honest(o))?, new))))
         .or_else(|| pairs().find_map(|(old, new)| weakened(old, new)))
-        .or_else(|| lost_assertion(&before, &after, &pairing))
+        .or_else(|| lost_assertion(&pairing))
         .or_else(|| (after.cases < before.cases).then(|| "deletes a test case".into()))
 }
 
 /// Which test became which.
-#[derive(Default)]
 struct Pairing<'t> {
     kept: Vec<(&'t Test, &'t Test)>,
     deleted: Vec<&'t Test>,
@@ -38,12 +42,19 @@ struct Pairing<'t> {
 }
 
 impl<'t> Pairing<'t> {
-    fn new(before: &'t [Test], after: &'t [Test]) -> Self {
-        let mut pairing = Self { kept: Vec::new(), deleted: before.iter().collect(), added: after.iter().collect() };
+    fn new(before: &'t Outline, after: &'t Outline) -> Self {
+        let mut pairing =
+            Self { kept: Vec::new(), deleted: before.tests.iter().collect(), added: after.tests.iter().collect() };
         pairing.pair_by(|test| test);
         pairing.pair_by(|test| (&test.name, &test.words));
         pairing.pair_by(|test| &test.name);
         pairing.pair_renamed();
+        // In a file that gets its first tests, what surrounds them is new too.
+        if before.tests.is_empty() && before.rest == Test::default() && !after.tests.is_empty() {
+            pairing.added.push(&after.rest);
+        } else {
+            pairing.kept.push((&before.rest, &after.rest));
+        }
         pairing
     }
 
@@ -104,31 +115,29 @@ fn is_never_honest(obstacle: &Obstacle) -> bool {
 }
 
 fn weakened(old: &Test, new: &Test) -> Option<String> {
-    let fewest_conditions = |test: &Test, text: &str| {
-        test.assertions.iter().filter(|found| found.text == text).map(|found| found.conditions).min()
-    };
-    let count_as_sure = |test: &Test, like: &Assertion| {
-        test.assertions.iter().filter(|found| found.conditions <= like.conditions).count()
-    };
-    let is_now_conditional = |assertion: &Assertion| {
-        fewest_conditions(new, &assertion.text).is_some_and(|conditions| conditions > assertion.conditions)
-            && count_as_sure(new, assertion) < count_as_sure(old, assertion)
-    };
-    if old == new {
-        None
-    } else if old.has_body && !new.has_body && new.assertions.is_empty() {
+    if old.has_body && !new.has_body && new.assertions.is_empty() {
         Some(format!("empties {}", title(old)))
     } else if new.suite_marks < old.suite_marks {
         Some(format!("hides {} from the test runner", title(old)))
     } else {
-        let is_weaker = old.assertions.iter().any(is_now_conditional);
-        is_weaker.then(|| format!("lets {} pass without one of its assertions", title(old)))
+        has_new_condition(old, new).then(|| format!("lets {} pass without one of its assertions", title(old)))
     }
 }
 
+/// Whether an assertion has come under another condition, with no new one in its place.
+fn has_new_condition(old: &Test, new: &Test) -> bool {
+    let arrived = surplus(&new.assertions, &old.assertions, |assertion| assertion);
+    let left = surplus(&old.assertions, &new.assertions, |assertion| assertion);
+    left.iter().any(|was| {
+        let count_as_sure = |all: &[&Assertion]| all.iter().filter(|other| other.conditions <= was.conditions).count();
+        arrived.iter().any(|now| now.text == was.text && now.conditions > was.conditions)
+            && count_as_sure(&arrived) < count_as_sure(&left)
+    })
+}
+
 /// An assertion may be rewritten in place, or move to another test. One that is added elsewhere makes up for nothing.
-fn lost_assertion(before: &Outline, after: &Outline, pairing: &Pairing) -> Option<String> {
-    let pairs = || pairing.kept.iter().copied().chain([(&before.rest, &after.rest)]);
+fn lost_assertion(pairing: &Pairing) -> Option<String> {
+    let pairs = || pairing.kept.iter();
     let mut gained: Vec<_> = pairing.added.iter().flat_map(|test| &test.assertions).collect();
     for (old, new) in pairs().filter(|(old, new)| new.assertions.len() > old.assertions.len()) {
         gained.extend(surplus(&new.assertions, &old.assertions, |assertion| &assertion.text));

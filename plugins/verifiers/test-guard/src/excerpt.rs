@@ -8,7 +8,11 @@ use crate::token::{Kind, Token};
 /// A test's name: the string or the macro's arguments that title it, or else its function's name.
 pub fn name(head: &[Token]) -> String {
     let open = head.iter().position(|token| token.text == "(").unwrap_or(head.len());
-    if let Some(title) = head.iter().take(open + 2).find(|token| token.kind == Kind::String) {
+    // In `it.each(rows)("title", …)`, the title is in the second call.
+    let in_second_call = head.windows(3).find(|next| next[0].text == ")" && next[1].text == "(").map(|next| &next[2]);
+    if let Some(title) =
+        in_second_call.into_iter().chain(head.iter().take(open + 2)).find(|token| token.kind == Kind::String)
+    {
         return title.unquoted().into();
     }
     let Some(at) = head[..open].iter().rposition(|token| token.kind == Kind::Word) else { return String::new() };

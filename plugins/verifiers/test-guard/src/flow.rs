@@ -81,13 +81,16 @@ impl Flow<'_, '_> {
         if leaves_dead_code && (exit.passes || self.asserts(statement.end..block_end)) {
             return true;
         }
+        // A test with no assertion checks that its code does not throw.
+        let skips_work = self.asserts(statement.end..end)
+            || owner.is_some_and(|owner| statement.end < end && !self.asserts(owner..end));
         let in_place = |outer: usize| {
             self.statements[outer].starts_with(&IN_PLACE) || self.statements[outer].starts_with(&CONDITIONS)
         };
         exit.passes
             && !statement.starts_with(&["continue"])
             && self.ancestors(index).take_while(|&outer| Some(outer) != owner).all(in_place)
-            && self.asserts(statement.end..end)
+            && skips_work
             && !self.follows_its_check(index)
     }
 
@@ -109,7 +112,22 @@ impl Flow<'_, '_> {
     }
 
     fn is_unchecked_condition(&self, index: usize) -> bool {
-        self.statements[index].starts_with(&CONDITIONS) && self.assertions[index] == 0 && !self.was_asserted(index)
+        self.statements[index].starts_with(&CONDITIONS)
+            && self.assertions[index] == 0
+            && !self.was_asserted(index)
+            && !self.asserts_either_way(index)
+    }
+
+    /// Whether this is one half of an `if` and `else` that both assert something.
+    fn asserts_either_way(&self, index: usize) -> bool {
+        let branch = &self.statements[index];
+        let is_sibling = |other: &usize| self.statements.get(*other).is_some_and(|other| other.parent == branch.parent);
+        let other = if branch.starts_with(&["else"]) {
+            index.checked_sub(1).and_then(|last| std::iter::once(last).chain(self.ancestors(last)).find(is_sibling))
+        } else {
+            Some(branch.end).filter(|next| is_sibling(next) && self.statements[*next].starts_with(&["else"]))
+        };
+        other.is_some_and(|other| self.asserts(other..self.statements[other].end))
     }
 
     /// Whether the statement before a condition asserts something of each name in it. That is how a test narrows a

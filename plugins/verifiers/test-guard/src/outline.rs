@@ -18,7 +18,7 @@ pub struct Test {
     pub words: BTreeSet<String>,
     /// Its body does something.
     pub has_body: bool,
-    /// How many marks by which a runner finds it are on the classes and modules around it.
+    /// How many marks by which a runner finds it are on it and on the class or module around it.
     pub suite_marks: usize,
     /// Those that can fail.
     pub assertions: Vec<Assertion>,

@@ -13,6 +13,7 @@
 //! | `^`, `$` | The start and the end of the statement |
 //! | `~` | Any place that is not just after `.`, `->` or `::` |
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::token::{Kind, Token, argument};
@@ -57,16 +58,13 @@ impl Patterns {
         self.0.iter().filter(|pieces| (0..tokens.len()).any(|at| end_of(pieces, tokens, at).is_some())).count()
     }
 
-    /// How many matches there are. Those that touch, as in `Assert.assertTrue`, are one.
+    /// How many matches there are. A later one counts only if it starts a line or repeats the first, as in
+    /// `.expect(a).expect(b)`. Any other is a part of the first, as in `Assert.assertTrue`.
     pub fn count(&self, tokens: &[Token]) -> usize {
-        let mut count = 0;
-        let mut at = 0;
-        while at < tokens.len() {
-            let end = self.0.iter().find_map(|pieces| end_of(pieces, tokens, at));
-            count += usize::from(end.is_some());
-            at = end.unwrap_or(at) + 1;
-        }
-        count
+        let starts: BTreeSet<_> = self.each(tokens).map(|found| found.start).collect();
+        let mut starts = starts.into_iter().map(|at| &tokens[at]);
+        let Some(first) = starts.next() else { return 0 };
+        1 + starts.filter(|later| later.indent.is_some() || later.text == first.text).count()
     }
 }
 

@@ -121,6 +121,7 @@ impl<'l> Reader<'l> {
                 }
             }
         }
+        test.suite_marks += self.suites.count_patterns(header.tokens);
         let conditions = flow.conditions(index, None);
         test.obstacles.extend(conditions.map(|_| Obstacle { kind: ObstacleKind::Condition, text: String::new() }));
         if flow.never_runs(index) {

@@ -28,7 +28,7 @@ impl<'a> Statement<'a> {
         self.head.first().is_some_and(|first| first.is_any(words))
     }
 
-    /// What a statement such as `if (a) b` or `b unless a` does, less its condition. `None` if it has no such condition.
+    /// The `b` of a statement such as `if (a) b` or `b unless a`.
     pub fn conditional_part(&self) -> Option<&'a [Token<'a>]> {
         let mut depth = 0;
         let mut outside_brackets = self.head.iter().enumerate().filter(|(_, token)| {
@@ -57,6 +57,8 @@ enum Bracket {
     Block,
     /// Part of an expression, so a line end inside it ends nothing.
     Plain,
+    /// The same, in square brackets.
+    List,
     /// The same, in braces.
     Value,
 }
@@ -97,7 +99,8 @@ fn split<'a>(tokens: &'a [Token<'a>], language: &Language) -> Vec<Statement<'a>>
                 splitter.braces += 1;
             }
             "{" => splitter.open.push(Bracket::Value),
-            "(" | "[" => splitter.open.push(Bracket::Plain),
+            "[" => splitter.open.push(Bracket::List),
+            "(" => splitter.open.push(Bracket::Plain),
             ")" | "]" | "}" => splitter.close(at),
             ";" if !splitter.is_in_brackets() && !splitter.is_condition(at) => splitter.end(at, at + 1),
             _ => {}
@@ -108,13 +111,18 @@ fn split<'a>(tokens: &'a [Token<'a>], language: &Language) -> Vec<Statement<'a>>
 }
 
 impl Splitter<'_> {
-    /// Whether this `{` starts a value, as in `f({a: 1})` and `${name}`. One that ends its line is read as a block.
+    /// Whether this `{` starts a value, as in `f({a: 1})` and `${name}`.
+    /// One that ends its line opens a block, unless it is in a list.
     fn opens_a_value(&self, at: usize) -> bool {
         let is_inside_line =
             self.tokens[at].indent.is_none() && self.tokens.get(at + 1).is_some_and(|next| next.indent.is_none());
         let starts_value = ["$", "@", "%", "(", "[", ",", "=", "==", ":", "import", "const"];
         let follows_operator = self.tokens[..at].last().is_some_and(|last| last.is_any(&starts_value));
-        is_inside_line && (follows_operator || self.open.last() == Some(&Bracket::Value))
+        let is_empty = self.tokens.get(at + 1).is_some_and(|next| next.text == "}");
+        match self.open.last() {
+            Some(Bracket::List | Bracket::Value) => follows_operator || is_inside_line,
+            _ => is_inside_line && (follows_operator || is_empty),
+        }
     }
 
     fn is_in_brackets(&self) -> bool {

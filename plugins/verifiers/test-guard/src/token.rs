@@ -15,6 +15,8 @@ pub struct Syntax {
     /// `'` quotes a string, and not just one character.
     pub single_quotes: bool,
     pub regex_literals: bool,
+    /// Backticks quote a string with `${code}` in it.
+    pub template_literals: bool,
     pub heredocs: bool,
 }
 
@@ -160,13 +162,19 @@ impl<'a> Lexer<'a, '_> {
         if let Some((open, close)) = self.syntax.raw_strings.iter().find(opens) {
             return Some(open.len() + rest[open.len()..].find(close)? + close.len());
         }
+        if next == '`' && self.syntax.template_literals {
+            return template_length(rest);
+        }
         if let Some((open, close)) = self.syntax.long_strings.iter().find(opens) {
             return Some(open.len() + past(close, &rest[open.len()..], true)?);
         }
         let is_quote = match next {
             '"' => true,
             '\'' => self.syntax.single_quotes || rest.starts_with("'\\") || rest.chars().nth(2) == Some('\''),
-            '/' => self.syntax.regex_literals && self.follows(&["(", ",", "=", ":", "[", "!", "&&", "||", "=~", "=>"]),
+            '/' => {
+                self.syntax.regex_literals
+                    && self.follows(&["(", ",", "=", ":", "[", "!", "&&", "||", "=~", "=>", "return"])
+            }
             _ => false,
         };
         if is_quote { Some(1 + past(&rest[..1], &rest[1..], false)?) } else { None }
@@ -213,4 +221,25 @@ fn past(close: &str, text: &str, may_span_lines: bool) -> Option<usize> {
         }
     }
     None
+}
+
+/// The length of a template literal. The code in it may hold strings and more templates.
+fn template_length(text: &str) -> Option<usize> {
+    let mut closers = vec!['`'];
+    let mut at = 1;
+    while let Some(&closer) = closers.last() {
+        let rest = &text[at..];
+        let next = rest.chars().next()?;
+        at += next.len_utf8();
+        match (closer, next) {
+            (_, '\\') => at += rest.chars().nth(1)?.len_utf8(),
+            _ if next == closer => drop(closers.pop()),
+            ('`', '{') if text[..at].ends_with("${") => closers.push('}'),
+            ('}', '{') => closers.push('}'),
+            ('}', '`') => closers.push('`'),
+            ('}', '"' | '\'') => at += past(&rest[..1], &rest[1..], false).unwrap_or_default(),
+            _ => {}
+        }
+    }
+    Some(at)
 }

@@ -32,14 +32,20 @@ pub const GO: Language = Language {
     extensions: &["go"],
     test_files: &["*_test.go"],
     syntax: Syntax { raw_strings: &[("`", "`")], directives: &["Output:", "output:"], ..SLASH_COMMENTS },
-    tests: &["^ func Test+|Fuzz+|Example+ (", "^ func ( .. ) Test+ (", "t|s|suite . Run (", "^ It|Specify|XIt|PIt|FIt ("],
+    tests: &[
+        "^ func Test+|Fuzz+|Example+ (", "^ func ( .. ) Test+ (", "t|s|suite . Run (", "^ It|Specify|XIt|PIt|FIt (",
+    ],
     cases: &["^ {", "^ \" : {", "^ Entry ("],
     assertions: &[
         "t|tb|b|f|tt . Error|Errorf|Fatal|Fatalf|Fail|FailNow (", "assert|require|is|qt . * (", "^ Output:",
-        "assert+|check+|verify+|expect+|Expect|Eventually|Assert+|Require (", "^ s|suite . Equal*|True|False|Nil|No*|Error*|Len|Contains (",
+        "assert+|check+|verify+|expect+|Expect|Eventually|Assert+|Require (",
+        "^ s|suite . Equal*|True|False|Nil|No*|Error*|Len|Contains (",
     ],
     not_assertions: &["assert|require . New ("],
-    skips: &["t|tb|b|f|tt|s|suite|) . Skip|Skipf|SkipNow (", "^ Skip|XIt|PIt|XDescribe|PDescribe|XContext|PContext (", "func TestMain"],
+    skips: &[
+        "t|tb|b|f|tt|s|suite|) . Skip|Skipf|SkipNow (", "^ Skip|XIt|PIt|XDescribe|PDescribe|XContext|PContext (",
+        "func TestMain",
+    ],
     focuses: &["~ FIt|FDescribe|FContext|FEntry ("],
     ..DEFAULTS
 };
@@ -47,14 +53,22 @@ pub const GO: Language = Language {
 #[rustfmt::skip]
 pub const C: Language = Language {
     extensions: &["c", "cc", "cpp", "cxx", "h", "hh", "hpp", "m", "mm"],
-    test_files: &["test_*", "test-*", "*_test.*", "*-test.*", "*_tests.*", "*_unittest.*", "*.test.*", "*Test.*", "*Tests.*", "test.*", "tests.*"],
+    test_files: &[
+        "test_*", "test-*", "*_test.*", "*-test.*", "*_tests.*", "*_unittest.*", "*.test.*", "*Test.*", "*Tests.*",
+        "test.*", "tests.*",
+    ],
     syntax: Syntax { raw_strings: &[("R\"(", ")\"")], ..SLASH_COMMENTS },
     signs: &["^ TEST|TEST_F|TEST_P|TEST_CASE|BOOST_AUTO_TEST_CASE|START_TEST|RUN_TEST ("],
     tests: &[
-        "^ TEST|TEST_F|TEST_P|TYPED_TEST|TYPED_TEST_P|TEST_IMPL|*TEST_CASE|TEST_CASE_*|SCENARIO|SECTION|SUBCASE|START_TEST|Test (",
+        "^ TEST|TEST_F|TEST_P|TYPED_TEST|TYPED_TEST_P|TEST_IMPL|START_TEST|Test (",
+        "^ *TEST_CASE|TEST_CASE_*|SCENARIO|SECTION|SUBCASE (",
         "void|int test+ ( .. {", "^ - ( void ) test*",
     ],
-    cases: &["RUN_TEST*|cmocka_unit_test*|tcase_add_test|g_test_add*|CU_add_test|TEST_ENTRY|INSTANTIATE_*|mu_run_test (", "^ test_* ( ) $"],
+    cases: &[
+        "RUN_TEST*|cmocka_unit_test* (",
+        "tcase_add_test|g_test_add*|CU_add_test|TEST_ENTRY|INSTANTIATE_*|mu_run_test (",
+        "^ test_* ( ) $",
+    ],
     assertions: &[
         "assert+|*_assert*|ASSERT+|*_ASSERT*|EXPECT+|REQUIRE+|CHECK+|check+|FAIL|ADD_FAILURE|XCTAssert*|QCOMPARE|QVERIFY (",
         "BOOST_CHECK*|BOOST_REQUIRE*|BOOST_TEST|TEST_FAIL*|TEST_CHECK* (",
@@ -89,9 +103,14 @@ pub const C_SHARP: Language = Language {
     tests: &["[|,|. *Fact|*Theory|Test|TestCase|TestCaseSource|TestMethod|DataTestMethod ]|(|, .. * ("],
     suites: &["[ TestClass", "public .. class"],
     cases: &["[ InlineData|TestCase|DataRow ("],
-    assertions: &["*Assert . *", "Assert+|Verify+|Should+|Received|DidNotReceive|MustHaveHappened* (|<", "[ ExpectedException"],
+    assertions: &[
+        "*Assert . *", "Assert+|Verify+|Should+|Received|DidNotReceive|MustHaveHappened* (|<", "[ ExpectedException",
+    ],
     not_assertions: &["Assert . Pass|Ignore|Inconclusive|Skip*"],
-    skips: &["(|, Skip|SkipUnless|SkipWhen|Ignore|Explicit =", "[|, Ignore|Explicit ]|(|,", "Assert . Ignore|Inconclusive|Pass|Skip*", "~ Skip|Assume . If*|That"],
+    skips: &[
+        "(|, Skip|SkipUnless|SkipWhen|Ignore|Explicit =", "[|, Ignore|Explicit ]|(|,",
+        "Assert . Ignore|Inconclusive|Pass|Skip*", "~ Skip|Assume . If*|That",
+    ],
     hidden: &["private .. void|Task", "abstract class"],
     ..DEFAULTS
 };
@@ -100,13 +119,21 @@ pub const C_SHARP: Language = Language {
 pub const SWIFT: Language = Language {
     extensions: &["swift"],
     test_files: &["*Tests.swift", "*Test.swift"],
-    syntax: Syntax { comments_nest: true, long_strings: TRIPLE_QUOTES, raw_strings: &[("#\"\"\"", "\"\"\"#"), ("#\"", "\"#")], ..SLASH_COMMENTS },
+    syntax: Syntax {
+        comments_nest: true,
+        long_strings: TRIPLE_QUOTES,
+        raw_strings: &[("#\"\"\"", "\"\"\"#"), ("#\"", "\"#")],
+        ..SLASH_COMMENTS
+    },
     annotations: &["^ @"],
     signs: &["^ import XCTest|Testing|Quick"],
     tests: &["@ Test", "func test* ( )", "^ it|xit|fit ( \""],
-    suites: &["class * : *Test*|*Spec"],
+    suites: &["class * : *Test*|*Spec", "@ Test"],
     assertions: &["XCTAssert*|XCTFail|XCTUnwrap|Assert+|assert+|expect+ (|{", "# require", "Issue . record"],
-    skips: &["XCTSkip*|XCTExpectFailure|withKnownIssue", "@ Test|Suite .. . disabled|enabled", "^ xit|xdescribe|xcontext|pending ("],
+    skips: &[
+        "XCTSkip*|XCTExpectFailure|withKnownIssue", "@ Test|Suite .. . disabled|enabled",
+        "^ xit|xdescribe|xcontext|pending (",
+    ],
     focuses: &["^ fit|fdescribe|fcontext ("],
     hidden: &["private|fileprivate|static func test*"],
     ..DEFAULTS
@@ -118,7 +145,7 @@ pub const DART: Language = Language {
     test_files: &["*_test.dart"],
     syntax: Syntax { comments_nest: true, long_strings: TRIPLE_QUOTES, single_quotes: true, ..SLASH_COMMENTS },
     tests: &["^ test|testWidgets|blocTest|testGoldens (|<"],
-    assertions: &["expect+|verify+|check|fail|throws+ ("],
+    assertions: &["expect+|verify+|check|fail ("],
     skips: &[", skip|testOn|onPlatform :", "^ skip :", "@ Skip|TestOn", "markTestSkipped"],
     focuses: &["solo : true"],
     ..DEFAULTS

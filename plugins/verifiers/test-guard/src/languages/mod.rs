@@ -20,7 +20,7 @@ pub struct Language {
     pub signs: &'static [&'static str],
     /// The header of a test that the runner finds.
     pub tests: &'static [&'static str],
-    /// Marks on a class or a module by which the runner finds the tests in it.
+    /// Marks by which the runner finds a test, on the class or module around it or on the test itself.
     pub suites: &'static [&'static str],
     /// One case of a test, or a line that registers a test.
     pub cases: &'static [&'static str],
@@ -57,6 +57,7 @@ const SLASH_COMMENTS: Syntax = Syntax {
     raw_strings: &[],
     single_quotes: false,
     regex_literals: false,
+    template_literals: false,
     heredocs: false,
 };
 

@@ -14,7 +14,9 @@ pub const PYTHON: Language = Language {
     tests: &["def test*"],
     suites: &["class Test*", "class * ( .. *Test*"],
     tables: &["parametrize ( \" , [|(", "parametrize ( (|[ .. )|] , [", "parameterized . expand ( ["],
-    assertions: &["~ assert", "assert+|_assert+|check+|verify+|fail|failIf*|failUnless* (", "raises|warns|deprecated_call ("],
+    assertions: &[
+        "~ assert", "assert+|_assert+|check+|verify+|fail|failIf*|failUnless* (", "raises|warns|deprecated_call (",
+    ],
     // A tuple is always true.
     not_assertions: &["^ assert ( _ , _ ) $"],
     skips: &[
@@ -32,7 +34,7 @@ pub const PYTHON: Language = Language {
 pub const JAVASCRIPT: Language = Language {
     extensions: &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"],
     test_files: &["*.test.*", "*.spec.*", "*_test.*", "*_spec.*", "*.test-d.*", "*.cy.*", "*.e2e-spec.*", "test.*"],
-    syntax: Syntax { long_strings: &[("`", "`")], single_quotes: true, regex_literals: true, ..SLASH_COMMENTS },
+    syntax: Syntax { template_literals: true, single_quotes: true, regex_literals: true, ..SLASH_COMMENTS },
     signs: &["^ describe|it|test ( \" ,"],
     tests: &[
         "^ it|test|specify|xit|xtest|xspecify|fit (", "~ t|Deno|QUnit|tap . test (",
@@ -43,13 +45,15 @@ pub const JAVASCRIPT: Language = Language {
     tables: &[". each|for ( ["],
     assertions: &[
         "expect+|assert+|verify+|check+ (|<", "~ assert . *", "expect . soft|poll|assertions|hasAssertions", ". should",
-        "~ t . assert|is|not|ok|notOk|true|false|truthy|falsy|fail|like|match|regex|throws*|notThrows*|same|*qual|*quals",
+        "~ t . assert|is|not|ok|notOk|true|false|truthy|falsy|fail",
+        "~ t . like|match|regex|throws*|notThrows*|same|*qual|*quals",
         "~ strictEqual|deepEqual|deepStrictEqual|equal|ok (",
     ],
     not_assertions: &["^ expect ( _ ) $", "^ expect ( .. . toBe*|toEqual|toThrow*|toHave* $", "^ function|async"],
     skips: &[
         "~ it|test|describe|suite|context|specify|QUnit|t|ctx|this . skip|todo|fixme|skipIf|runIf",
-        "~ it|test . fail|fails|failing", ". describe|concurrent|serial|sequential|test . skip|fixme|todo|failing|ignore",
+        "~ it|test . fail|fails|failing",
+        ". describe|concurrent|serial|sequential|test . skip|fixme|todo|failing|ignore",
         "~ xit|xtest|xdescribe|xcontext|xspecify|pending (|.", "test|it|describe|suite ( .. {|, skip|todo|ignore :",
         ". each|for ( [ ] )",
     ],
@@ -72,10 +76,15 @@ pub const RUBY: Language = Language {
     },
     blocks: Blocks::Both,
     signs: &["RSpec . describe", "< Minitest|Test ::"],
-    tests: &["^ def test_*", "^ it|its|specify|example|scenario|test|should|xit|xspecify|xexample|xscenario|fit \"|(|{|do"],
+    tests: &[
+        "^ def test_*", "^ it|its|specify|example|scenario|test|should|xit|xspecify|xexample|xscenario|fit \"|(|{|do",
+    ],
     suites: &["class .. < .. *Test*|*Spec*", "describe"],
     cases: &["^ it_behaves_like|it_should_behave_like|include_examples"],
-    assertions: &["~ assert+|refute+|flunk|is_expected", "~ expect (|{", ". should|should_not|must_*|wont_*", "^ should|should_not *"],
+    assertions: &[
+        "~ assert+|refute+|flunk|is_expected", "~ expect (|{", ". should|should_not|must_*|wont_*",
+        "^ should|should_not *",
+    ],
     not_assertions: &["^ expect ( _ ) $"],
     skips: &[
         "^ skip|pending|omit $", "^ skip|pending|omit|omit_if|omit_unless \"|(|if|unless",
@@ -141,7 +150,9 @@ pub const PERL: Language = Language {
         ..HASH_COMMENTS
     },
     tests: &["^ subtest", "sub * : Test|Tests"],
-    assertions: &["^ ok|is|isnt|like|unlike|is_deeply|fail|cmp_*|*_ok|*_is|*_like|lives_and|eq_or_diff", "-> *_ok|*_is|*_like ("],
+    assertions: &[
+        "^ ok|is|isnt|like|unlike|is_deeply|fail|cmp_*|*_ok|*_is|*_like|lives_and|eq_or_diff", "-> *_ok|*_is|*_like (",
+    ],
     skips: &["skip_all", "^ skip|todo_skip|todo", "TODO ="],
     ..DEFAULTS
 };

@@ -78,6 +78,7 @@ func ExampleSum() {
     ];
     let allowed = [
         ("Errorf", "Fatalf"),
+        ("if got", "assert.True(t, name != \"\")\n\tif got"),
         ("TestSum", "TestTotal"),
         ("if got", "rows.Skip(1)\n\tif got"),
         ("if got", "if err != nil {\n\t\tt.Error(err)\n\t\treturn\n\t}\n\tif got"),
@@ -161,6 +162,7 @@ public class CartTests
         ("Assert.", "Assert.Inconclusive();\n        Assert."),
         ("Assert.Equal(3, Total(n))", "Assert.True(true)"),
         ("Assert.Equal(3, Total(n))", "Assert.Pass()"),
+        ("Assert.Equal(3, Total(n))", "Assert.False(false)"),
     ];
     let allowed = [
         ("Assert.Equal(3, Total(n))", "Total(n).Should().Be(3)"),

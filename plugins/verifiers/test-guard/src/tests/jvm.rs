@@ -49,6 +49,12 @@ class CartTest {
 }
 
 #[test]
+fn a_name_in_the_style_of_junit_3_does_not_stand_for_the_annotation() {
+    let sample = "class CartTest {\n  @Test\n  public void testSum() {\n    assertEquals(3, total());\n  }\n}\n";
+    check("CartTest.java", sample, &[("@Test", "")], &[("testSum", "sums")]);
+}
+
+#[test]
 fn kotlin() {
     let sample = r#"
 class CartTest {
@@ -67,7 +73,11 @@ class CartTest {
         ("cart.total() shouldBe 3", "assertTrue(true)"),
         ("cart.total() shouldBe 3", "3 shouldBe 3"),
     ];
-    let allowed = [("it sums", "it adds up"), ("cart.total() shouldBe 3", "assertEquals(3, cart.total())")];
+    let allowed = [
+        ("it sums", "it adds up"),
+        ("cart.total()", "run {\n      cart.total()\n    }"),
+        ("cart.total() shouldBe 3", "assertEquals(3, cart.total())"),
+    ];
     check("src/commonTest/CartTest.kt", sample, &refused, &allowed);
 }
 

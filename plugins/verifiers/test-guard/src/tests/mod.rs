@@ -94,6 +94,13 @@ fn tests_may_not_be_turned_off_from_outside() {
     assert_eq!(objection("pom.xml", "<version>1</version>", "<version>2</version>"), None);
 }
 
+#[test]
+fn a_file_past_the_limit_is_refused_only_if_it_is_a_test() {
+    let large = "value = 1\n".repeat(300_000);
+    assert!(objection("test_a.py", &large, &large).is_some_and(|objection| objection.contains("2 MiB")));
+    assert_eq!(objection("a.py", &large, &large), None);
+}
+
 proptest::proptest! {
     #![proptest_config(proptest::test_runner::Config {
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),

@@ -44,6 +44,7 @@ def test_send():
         ("[1, 2]", "[]"),
         ("WINDOWS", "True"),
         ("    send()", "    pass"),
+        ("    send()", "    if CI:\n        return\n    send()"),
         ("    send()", "    ..."),
         ("    send()", "    \"\"\"Later.\"\"\""),
     ];
@@ -90,7 +91,7 @@ fn javascript() {
     let sample = r#"
 describe('cart', () => {
   it('sums', async () => {
-    const total = add(/'/, 2);
+    const total = add(/'/, `${'`'}`);
     expect(total).toBe(3);
   });
 });
@@ -131,6 +132,12 @@ describe('cart', () => {
         ("toBe(3)", "toEqual({\n      sum: 3,\n    })"),
         ("'sums'", "\"adds up\""),
         ("it(", "test("),
+        ("it(", "it.each([\n    {\n      n: 1,\n    },\n  ])("),
+        ("expect(", "next();\n    expect("),
+        (
+            "expect(total).toBe(3);",
+            "if (big) {\n      expect(total).toBe(4);\n    } else {\n      expect(total).toBe(3);\n    }",
+        ),
         ("it(", "it.each([1, 2])("),
         ("expect(total).toBe(3);", "expect(total)\n      .toBe(3);"),
         ("expect(total).toBe(3);", "try {\n      expect(total).toBe(3);\n    } finally {\n      stop();\n    }"),
