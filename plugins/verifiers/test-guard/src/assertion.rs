@@ -94,6 +94,7 @@ fn operands<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     let mut depth = 0;
     let mut parts = Vec::new();
     let mut start = 0;
+    let mut is_in_own_call = false;
     for (at, token) in tokens.iter().enumerate() {
         depth += token.nesting();
         let is_called = tokens.get(at + 1).is_some_and(|next| next.text == "(");
@@ -101,7 +102,10 @@ fn operands<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
         let is_own_word = is_vocabulary(token)
             && (is_called || !is_constant(token))
             && (depth == 0 || is_matcher || token.is_any(&["t", "eq", "isTrue"]));
-        if is_own_word || depth <= 1 && token.is_any(&[",", "==", "===", "="]) {
+        if depth == 1 && token.nesting() == 1 {
+            is_in_own_call = trim(&tokens[start..at]).is_empty();
+        }
+        if is_own_word || (depth == 0 || depth == 1 && is_in_own_call) && token.is_any(&[",", "==", "===", "="]) {
             parts.push(&tokens[start..at]);
             start = at + 1;
         }

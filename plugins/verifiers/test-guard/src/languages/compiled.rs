@@ -70,7 +70,8 @@ pub const C: Language = Language {
         "^ test_* ( ) $",
     ],
     assertions: &[
-        "assert+|*_assert*|ASSERT+|*_ASSERT*|EXPECT+|REQUIRE+|CHECK+|check+|FAIL|ADD_FAILURE|XCTAssert*|QCOMPARE|QVERIFY (",
+        "assert+|*_assert*|ASSERT+|*_ASSERT*|EXPECT+|REQUIRE+|CHECK+|check+|FAIL (",
+        "ADD_FAILURE|XCTAssert*|QCOMPARE|QVERIFY (",
         "BOOST_CHECK*|BOOST_REQUIRE*|BOOST_TEST|TEST_FAIL*|TEST_CHECK* (",
     ],
     not_assertions: &["^ # define"],

@@ -131,7 +131,7 @@ pub const ELIXIR: Language = Language {
     signs: &["use ExUnit . Case"],
     tests: &["~ test|property \"", "^ test ( \""],
     cases: &["^ doctest"],
-    assertions: &["~ assert+|refute+|flunk|catch_*"],
+    assertions: &["assert+|refute+|flunk|catch_*"],
     skips: &["@ tag|moduletag|describetag .. skip|pending", "ExUnit . start|configure .. exclude"],
     ..DEFAULTS
 };

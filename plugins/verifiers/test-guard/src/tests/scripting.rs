@@ -50,6 +50,7 @@ def test_send():
     ];
     let allowed = [
         ("assert total == 3", "assert total == 3.0"),
+        ("assert total == 3", "assert add(n) == add(n, 0)"),
         ("assert total == 3", "assert total == 3\n    assert n > 0"),
         ("assert total == 3", "assert total == 3, \"sum\""),
         ("assert total == 3", "assert (\n        total == 3\n    )"),
@@ -255,7 +256,12 @@ end
         ("assert Cart.total() == 3", "assert true"),
         ("assert Cart.total() == 3", "# assert Cart.total() == 3"),
     ];
-    let allowed = [("==", "==="), ("test \"", "@tag :slow\n  test \""), ("sums", "adds up")];
+    let allowed = [
+        ("==", "==="),
+        ("assert Cart.total() == 3", "capture_log(fn ->\n      assert Cart.total() == 3\n    end)"),
+        ("test \"", "@tag :slow\n  test \""),
+        ("sums", "adds up"),
+    ];
     check("test/cart_test.exs", sample, &refused, &allowed);
 }
 
