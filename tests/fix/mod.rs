@@ -6,6 +6,7 @@ mod blaming;
 mod delivering;
 mod fresh_clone;
 mod full_report;
+mod guarding;
 mod hostile_text;
 mod meanwhile;
 mod moved_lines;

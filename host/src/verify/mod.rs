@@ -5,6 +5,7 @@ mod failure;
 mod final_tree;
 mod gate;
 mod grants;
+mod inspect;
 mod judge;
 mod obstacle;
 mod plan;
