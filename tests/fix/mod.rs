@@ -6,5 +6,6 @@ mod delivering;
 mod hostile_text;
 mod moved_lines;
 mod offline;
+mod placing;
 mod refusing;
 mod verifying;

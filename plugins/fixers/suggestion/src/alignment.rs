@@ -1,45 +1,74 @@
-//! Tells a suggestion that replaces exactly the commented lines from one that was written for others.
+//! Compares a suggestion with the comment's diffs, which show what the bot meant to change.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
-use crate::{Replacement, is_comment, is_elision};
+use crate::likeness::has_counterpart;
+use crate::line::{has_words, is_import, key, missing_from};
+use crate::marks::is_placeholder;
+use crate::source::{Replacement, Source};
 
-/// What is wrong with it, completing "its suggestion …". `hunks` are the comment's diff, if it could be placed.
-pub fn fault(suggested: &Replacement, file: &[&str], diffs: &[String], hunks: &[Replacement]) -> Option<&'static str> {
-    let (old, new) = (&file[suggested.at.clone()], &suggested.lines[..]);
-    let added = || new.iter().copied().filter(|line| !old.contains(line));
-    let mut overlapping =
-        hunks.iter().filter(|hunk| hunk.at.start < suggested.at.end && suggested.at.start < hunk.at.end);
-    if old == new {
-        Some("changes nothing")
-    } else if added().any(|line| is_elision(line) || new.len() < old.len() && trails_off(line)) {
-        Some("leaves code out")
-    } else if overlapping.clone().any(|hunk| gives_same_file(hunk, suggested, file)) {
-        None
-    } else if added().any(|line| is_diff_line(line, old, diffs)) {
-        Some("holds diff markers")
-    } else if overlapping.any(|hunk| hunk.lines == new || straddles(&changed(hunk, file), &suggested.at))
-        || brings_outside_line(old, new, diffs)
-    {
-        Some("was written for other lines")
-    } else {
-        let (above, below) = (file[..suggested.at.start].iter().rev(), file[suggested.at.end..].iter());
-        let repeats = repeats(above, old.iter(), new, |run| new[..run].iter().rev().copied().collect())
-            || repeats(below, old.iter().rev(), new, |run| new[new.len() - run..].to_vec());
-        repeats.then_some("repeats the lines around it")
+/// Whether one of the diff's hunks makes exactly the suggested change.
+pub fn is_confirmed(suggested: &Replacement, source: &Source, hunks: &[Replacement]) -> bool {
+    hunks.iter().filter(|hunk| hunk.overlaps(&suggested.at)).any(|hunk| {
+        let span = hunk.at.start.min(suggested.at.start)..hunk.at.end.max(suggested.at.end);
+        source.edited(span.clone(), [hunk]) == source.edited(span, [suggested])
+    })
+}
+
+/// Whether the diffs show that it was written for more or fewer lines. `hunks` are the diff, if it could be placed.
+pub fn has_another_range(suggested: &Replacement, source: &Source, diffs: &[String], hunks: &[Replacement]) -> bool {
+    let covers_other_lines = |hunk: &Replacement| {
+        let changed = hunk.narrowed(source).at;
+        hunk.lines == suggested.lines || changed.start < suggested.at.start || changed.end > suggested.at.end
+    };
+    let old = source.replaced_by(suggested);
+    let new = suggested.new_lines();
+    hunks.iter().filter(|hunk| hunk.overlaps(&suggested.at)).any(covers_other_lines)
+        || brings_outside_line(old, &new, diffs)
+        || drops_kept_line(old, &new, diffs)
+}
+
+/// A name that the suggestion uses and the file lacks, and that a diff imports or declares somewhere else.
+pub fn missing_name<'a>(suggested: &Replacement, source: &Source, diffs: &'a [String]) -> Option<&'a str> {
+    let new = suggested.new_lines();
+    let declared_by_suggestion: HashSet<_> = new.iter().filter_map(|line| declared_name(line)).collect();
+    let is_used_in = |lines: &[&str], name: &str| lines.iter().flat_map(|line| names(line)).any(|found| found == name);
+    let mut declared_by_diffs = missing_from(&marked_lines(diffs, '+'), &new).into_iter().filter_map(declared_name);
+    declared_by_diffs.find(|name| {
+        !declared_by_suggestion.contains(name) && is_used_in(&new, name) && !is_used_in(&source.lines, name)
+    })
+}
+
+fn names(line: &str) -> impl DoubleEndedIterator<Item = &str> {
+    line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|name| !name.is_empty())
+}
+
+fn declared_name(line: &str) -> Option<&str> {
+    if is_import(line) {
+        let before_module = line.split(" from ").next()?;
+        return names(before_module).next_back();
     }
+    names(key(line).filter(|_| line.contains(" = "))?).next_back()
 }
 
-/// Whether the diff makes the suggested change, and others beside it that the suggestion has no room for.
-pub fn is_part_of(suggested: &Replacement, file: &[&str], hunks: &[Replacement]) -> bool {
-    hunks.len() > 1 && hunks.iter().any(|hunk| gives_same_file(hunk, suggested, file))
+/// The lines that the diffs add or remove, without that mark.
+fn marked_lines(diffs: &[String], mark: char) -> Vec<&str> {
+    diffs.iter().flat_map(|diff| diff.lines()).filter_map(|line| line.strip_prefix(mark)).collect()
 }
 
-/// Dots alone, or a comment that ends in them. Either is ordinary code, unless it replaces more lines.
-fn trails_off(line: &str) -> bool {
-    let line = line.trim().trim_end_matches(['*', '/', '-', '>', '}', ')', ',', ';', ' ']);
-    line == "..." || is_comment(line) && (line.ends_with("...") || line.ends_with('…'))
+/// Whether the suggestion deletes a line that no diff deletes.
+fn drops_kept_line(old: &[&str], new: &[&str], diffs: &[String]) -> bool {
+    if diffs.is_empty() || new.len() >= old.len() {
+        return false;
+    }
+    let removed = marked_lines(diffs, '-');
+    if removed.iter().any(|line| line.trim() == "..." || is_placeholder(line)) {
+        // The diff does not list all that it deletes.
+        return false;
+    }
+    let added = missing_from(new, old);
+    let dropped = missing_from(&missing_from(old, new), &removed);
+    dropped.iter().any(|line| !has_counterpart(line, &added) && !has_counterpart(line, &removed))
 }
 
 /// Whether the suggestion gains a line that, by the diffs, the file has already and gains no copy of.
@@ -60,58 +89,6 @@ fn brings_outside_line(old: &[&str], new: &[&str], diffs: &[String]) -> bool {
             _ => standing.push(line.trim()),
         }
     }
-    let (old, new): (HashSet<_>, HashSet<_>) =
-        (old.iter().map(|line| line.trim()).collect(), new.iter().map(|line| line.trim()).collect());
-    let is_brought = |line: &str| new.contains(line) && !old.contains(line) && surplus[line] > 0;
-    standing.into_iter().any(|line| line.contains(char::is_alphanumeric) && is_brought(line))
-}
-
-fn gives_same_file(a: &Replacement, b: &Replacement, file: &[&str]) -> bool {
-    let (start, end) = (a.at.start.min(b.at.start), a.at.end.max(b.at.end));
-    [&file[start..a.at.start], &a.lines, &file[a.at.end..end]].concat()
-        == [&file[start..b.at.start], &b.lines, &file[b.at.end..end]].concat()
-}
-
-/// A hunk's lines, less the context at its ends.
-fn changed(hunk: &Replacement, file: &[&str]) -> Range<usize> {
-    let old = &file[hunk.at.clone()];
-    let before = old.iter().zip(&hunk.lines).take_while(|(a, b)| a == b).count();
-    let after = old[before..].iter().rev().zip(hunk.lines[before..].iter().rev()).take_while(|(a, b)| a == b).count();
-    hunk.at.start + before..hunk.at.end - after
-}
-
-fn straddles(changed: &Range<usize>, commented: &Range<usize>) -> bool {
-    changed.start < commented.start || changed.end > commented.end
-}
-
-/// A line that was copied from a diff with its `+` or `-`. In a list, a line starts with `-` by right.
-fn is_diff_line(line: &str, old: &[&str], diffs: &[String]) -> bool {
-    let in_diffs = |wanted: &str| diffs.iter().flat_map(|diff| diff.lines()).any(|found| found == wanted);
-    let Some(rest) = line.strip_prefix(['+', '-']).filter(|rest| rest.contains(char::is_alphanumeric)) else {
-        return false;
-    };
-    (old.contains(&rest) || in_diffs(line)) && !in_diffs(&format!("+{line}"))
-}
-
-/// Whether the suggestion brings a copy of the lines on one side of it.
-///
-/// `outside` runs away from the commented lines and `old` into them, both from that side. `edge(n)` is
-/// the suggestion's `n` lines on that side, in the order of `outside`.
-fn repeats<'a>(
-    outside: impl Iterator<Item = &'a &'a str> + Clone,
-    old: impl Iterator<Item = &'a &'a str> + Clone,
-    new: &[&'a str],
-    edge: impl Fn(usize) -> Vec<&'a str>,
-) -> bool {
-    const LONGEST_RUN: usize = 50;
-    let is_gained = |line: &str| {
-        !line.trim().is_empty()
-            && new.iter().filter(|new| **new == line).count() > old.clone().filter(|old| **old == line).count()
-    };
-    let copies_run = (1..=new.len().min(LONGEST_RUN))
-        .map(edge)
-        .any(|run| run.iter().eq(outside.clone().take(run.len())) && run.iter().any(|line| is_gained(line)));
-    // The copy need not be at the edge, if the suggestion goes on to rewrite the lines past it.
-    let neighbour = outside.clone().find(|line| !line.trim().is_empty());
-    copies_run || neighbour.is_some_and(|line| line.contains(char::is_alphanumeric) && is_gained(line))
+    let brought: HashSet<_> = missing_from(new, old).into_iter().map(str::trim).collect();
+    standing.into_iter().any(|line| has_words(line) && brought.contains(line) && surplus[line] > 0)
 }

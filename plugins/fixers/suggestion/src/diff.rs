@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::{Replacement, is_elision};
+use crate::marks::is_placeholder;
+use crate::source::{Replacement, Source};
 
 /// How far from the commented lines a hunk is looked for.
 const REACH: usize = 40;
@@ -14,16 +15,12 @@ struct Hunk<'a> {
 }
 
 /// One replacement for each hunk. The error says why the diff cannot be used.
-pub fn place<'a>(
-    diff: &'a str,
-    path: &str,
-    file: &[&str],
-    range: &Range<usize>,
-) -> Result<Vec<Replacement<'a>>, &'static str> {
+pub fn place(diff: &str, source: &Source, range: &Range<usize>) -> Result<Vec<Replacement>, &'static str> {
+    let file = &source.lines;
     let window = range.start.saturating_sub(REACH)..file.len().min(range.end + REACH);
     let mut placed = Vec::new();
-    for Hunk { old, new } in hunks(diff, path)? {
-        let stands_for_code = |line: &&str| is_elision(line) || line.trim() == "...";
+    for Hunk { old, new } in hunks(diff, source.path)? {
+        let stands_for_code = |line: &&str| is_placeholder(line) || line.trim() == "...";
         if new.iter().any(|line| stands_for_code(line) && !old.contains(line)) {
             return Err("its diff leaves code out");
         }
@@ -41,14 +38,10 @@ pub fn place<'a>(
         {
             return Err("its diff has been applied already");
         }
-        placed.push(Replacement { at, lines: new });
+        placed.push(Replacement::new(at, new));
     }
     // A match that is merely nearby may be a twin of what the comment means.
-    if placed.iter().any(|hunk| hunk.at.start < range.end && range.start < hunk.at.end) {
-        Ok(placed)
-    } else {
-        Err("its diff changes none of its lines")
-    }
+    if placed.iter().any(|hunk| hunk.overlaps(range)) { Ok(placed) } else { Err("its diff changes none of its lines") }
 }
 
 fn hunks<'a>(diff: &'a str, path: &str) -> Result<Vec<Hunk<'a>>, &'static str> {

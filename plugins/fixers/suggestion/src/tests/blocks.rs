@@ -1,18 +1,11 @@
-use super::*;
+//! The choice between a suggestion and a diff.
+
+use super::outcome;
 
 const FILE: &str = "fn f() {\n    if a {\n        b();\n    }\n    c();\n}\n\nfn g() {\n    c();\n}\n";
 
-/// The file after the comment on `lines` (from 1) is applied, or why it is not.
 fn applied(lines: (usize, usize), suggestions: &[&str], diffs: &[&str]) -> String {
-    let owned = |texts: &[&str]| texts.iter().map(ToString::to_string).collect::<Vec<_>>();
-    let (suggestions, diffs, mut file) = (owned(suggestions), owned(diffs), FILE.lines().collect::<Vec<_>>());
-    match choose(&suggestions, &diffs, "a.rs", &file, lines.0 - 1..lines.1) {
-        Ok((replacements, _)) => {
-            replacements.into_iter().rev().for_each(|Replacement { at, lines }| drop(file.splice(at, lines)));
-            file.join("\n") + "\n"
-        }
-        Err(reason) => reason,
-    }
+    outcome("a.rs", FILE, lines.0 - 1..lines.1, "", suggestions, diffs).unwrap_or_else(|reason| reason)
 }
 
 #[test]
@@ -29,10 +22,6 @@ fn a_suggestion_that_repeats_its_neighbours_yields_to_the_diff() {
     let diff = "     if a {\n-        b();\n+        z();\n     }\n";
     for suggestion in ["        z();\n    }\n", "    if a {\n        z();\n", "    if a {\n        z();\n    }\n"] {
         assert_eq!(applied((3, 3), &[suggestion], &[diff]), FILE.replace("b()", "z()"));
-        assert_eq!(
-            applied((3, 3), &[suggestion], &[]),
-            "its suggestion repeats the lines around it, and there is no diff to go by"
-        );
     }
 }
 
@@ -47,8 +36,7 @@ fn a_suggestion_for_more_or_fewer_lines_yields_to_the_diff() {
 }
 
 #[test]
-fn markers_placeholders_and_alternatives_are_not_applied() {
-    assert!(applied((3, 3), &["-        b();\n+        z();\n"], &[]).contains("holds diff markers"));
+fn placeholders_and_alternatives_are_not_applied() {
     assert!(
         applied((2, 4), &["    if y {\n        // ... existing code ...\n    }\n"], &[]).contains("leaves code out")
     );
@@ -99,8 +87,38 @@ fn a_diff_that_goes_beyond_its_suggestion_is_applied_whole() {
 
 #[test]
 fn dots_stand_for_code_only_in_place_of_more_lines() {
-    for dots in ["    ...\n", "    // as it was ...\n", "    /* and so on… */\n"] {
+    for dots in ["        // as it was ...\n", "        /* and so on… */\n"] {
         assert!(applied((1, 6), &[&format!("fn e() {{\n{dots}}}\n")], &[]).contains("leaves code out"), "{dots}");
         assert_eq!(applied((3, 3), &[dots], &[]), FILE.replace("        b();\n", dots));
     }
+}
+
+#[test]
+fn a_suggestion_that_deletes_more_than_its_diff_yields_to_it() {
+    let diff = "     }\n-    c();\n+    d();\n";
+    assert_eq!(applied((2, 5), &["    d();\n"], &[diff]), FILE.replacen("c()", "d()", 1));
+}
+
+#[test]
+fn a_suggestion_that_needs_a_name_from_another_diff_is_not_applied() {
+    let diffs = ["+use std::mem;\n", "-        b();\n+        mem::drop(b());\n"];
+    assert!(applied((3, 3), &["        mem::drop(b());\n"], &diffs).contains("uses `mem` but does not declare it"));
+}
+
+#[test]
+fn a_diff_that_breaks_the_file_is_not_applied() {
+    for (diff, reason) in [
+        ("-    if a {\n         b();\n", "brackets unbalanced"),
+        ("+use std::mem;\n     if a {\n", "top-level import inside a block"),
+        ("-    if a {\n+    if x {\n@@\n-    if a {\n+    if y {\n", "same lines twice"),
+    ] {
+        assert!(applied((2, 2), &[], &[diff]).contains(reason), "{diff}");
+    }
+}
+
+#[test]
+fn a_fix_over_the_limit_is_not_applied() {
+    let calls = |count| "        z();\n".repeat(count);
+    assert_eq!(applied((3, 3), &[&calls(1000)], &[]), FILE.replace("        b();\n", &calls(1000)));
+    assert!(applied((3, 3), &[&calls(1001)], &[]).contains("limit of 1000 lines"));
 }

@@ -1,0 +1,66 @@
+//! Facts about one line, in any language.
+
+use std::collections::HashSet;
+
+const TAB_WIDTH: usize = 4;
+
+pub fn is_blank(line: &str) -> bool {
+    line.trim().is_empty()
+}
+
+/// False for a blank line, and for one of punctuation alone, such as `});`.
+pub fn has_words(line: &str) -> bool {
+    line.contains(char::is_alphanumeric)
+}
+
+pub fn indentation(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+/// The width of the line's indentation.
+pub fn depth(line: &str) -> usize {
+    indentation(line).chars().map(|c| if c == '\t' { TAB_WIDTH } else { 1 }).sum()
+}
+
+pub fn is_comment(line: &str) -> bool {
+    ["//", "#", "/*", "{/*", "<!--", "--", ";"].iter().any(|leader| line.trim_start().starts_with(leader))
+}
+
+pub fn is_import(line: &str) -> bool {
+    let line = line.trim();
+    line.starts_with("import ")
+        || line.starts_with("from ") && line.contains(" import ")
+        || line.starts_with("use ") && line.ends_with(';')
+        || line.starts_with("using ") && line.ends_with(';') && !line.contains('(')
+}
+
+/// What the line gives a value to: `size` in `let size = 1`, or `"port"` in `"port": 80`.
+pub fn key(line: &str) -> Option<&str> {
+    let line = line.trim();
+    // A key in quotes may hold either mark.
+    let after_quotes = line.strip_prefix('"').and_then(|rest| rest.split_once('"')).map_or(line, |(_, after)| after);
+    let rest = &after_quotes[after_quotes.find(['=', ':'])?..];
+    let key = line.strip_suffix(rest)?;
+    let key = key.trim();
+    let key = ["const ", "let ", "var "].iter().find_map(|keyword| key.strip_prefix(keyword)).unwrap_or(key);
+    let is_name = has_words(key) && !key.contains(['(', '!', '<', '>', ',']) && key.split(' ').count() <= 5;
+    let has_value = !rest.starts_with("==") && !rest.starts_with("::") && !is_blank(&rest[1..]);
+    (is_name && has_value && !is_comment(line)).then_some(key)
+}
+
+pub fn has_same_role(a: &str, b: &str) -> bool {
+    role(a).is_some() && role(a) == role(b)
+}
+
+/// What a block has only one of: a key, the number of a step in a list, or `return`.
+fn role(line: &str) -> Option<&str> {
+    let first = line.split_whitespace().next()?;
+    let is_step = first.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok());
+    if is_step || first == "return" { Some(first) } else { key(line) }
+}
+
+/// The lines of `these` that have words, and that `those` lack at any indentation.
+pub fn missing_from<'a>(these: &[&'a str], those: &[&str]) -> Vec<&'a str> {
+    let those: HashSet<_> = those.iter().map(|line| line.trim()).collect();
+    these.iter().copied().filter(|line| has_words(line) && !those.contains(line.trim())).collect()
+}

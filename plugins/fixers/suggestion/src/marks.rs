@@ -1,0 +1,64 @@
+//! Finds text in a suggestion that was never meant for the file: placeholders, diff markers and a cut-off end.
+
+use crate::line::{has_words, is_comment, missing_from};
+use crate::source::{Replacement, Source};
+
+/// A line such as `// ... rest unchanged` or `…],`, which stands for code that was left out.
+pub fn is_placeholder(line: &str) -> bool {
+    let line = line.trim().to_lowercase();
+    if !has_words(&line) && (line.contains('…') || line.contains("...") && line.contains([']', '}'])) {
+        return true;
+    }
+    let words = line.trim_start_matches(['/', '#', '*', '-', ';', '<', '!', '{', '(', '[', ' ']);
+    let has_dots = words.starts_with("...") || words.starts_with('…');
+    let stands_in = ["rest of ", "existing code", "remaining code", "unchanged", "same as before"];
+    let says_so = stands_in.iter().any(|phrase| words.trim_start_matches(['.', '…', ' ', '(']).starts_with(phrase));
+    is_comment(&line) && (has_dots || says_so) || has_dots && says_so
+}
+
+pub fn leaves_code_out(suggested: &Replacement, source: &Source) -> bool {
+    let old = source.replaced_by(suggested);
+    let is_shorter = suggested.lines.len() < old.len();
+    let mut added = suggested.new_lines().into_iter().filter(|line| !old.contains(line));
+    added.any(|line| is_placeholder(line) || is_shorter && trails_off(line))
+}
+
+/// Dots alone, dots as the whole of a block, or a comment that ends in dots.
+/// Each is ordinary text, unless it replaces more lines.
+fn trails_off(line: &str) -> bool {
+    let is_empty_block = ["{ ... }", "{...}", "{ … }", "[ ... ]", "[…]"].iter().any(|block| line.contains(block));
+    let line = line.trim().trim_end_matches(['*', '/', '-', '>', '}', ')', ',', ';', ' ']);
+    is_empty_block || line == "..." || is_comment(line) && (line.ends_with("...") || line.ends_with('…'))
+}
+
+/// Whether it stops in the middle of a line, at a backtick that the bot took for the end of its fence.
+pub fn is_cut_off(suggested: &Replacement, source: &Source) -> bool {
+    let old = source.replaced_by(suggested);
+    let Some(last) = suggested.lines.last().filter(|last| has_words(last) && !old.contains(&last.as_str())) else {
+        return false;
+    };
+    let loses_lines = suggested.lines.len() < old.len();
+    let mut lost_ends = old.iter().filter_map(|line| line.trim().strip_prefix(last.trim()));
+    lost_ends.any(|end| end.starts_with("```") || loses_lines && end.trim_start().starts_with('`'))
+}
+
+/// Whether it has lines that were copied from a diff with their `+` or `-`. A list has such marks by right.
+pub fn has_diff_markers(suggested: &Replacement, source: &Source, diffs: &[String]) -> bool {
+    let old = source.replaced_by(suggested);
+    let added = missing_from(&suggested.new_lines(), old);
+    let was_there = |text: &str| old.iter().any(|line| line.trim() == text.trim());
+    let removes_and_adds = added.iter().any(|line| line.trim_start().strip_prefix('-').is_some_and(was_there))
+        && added.iter().any(|line| line.trim_start().starts_with('+'));
+
+    let in_diffs = |wanted: &str| diffs.iter().flat_map(|diff| diff.lines()).any(|line| line == wanted);
+    let shows_a_diff = added.iter().any(|line| line.contains("```diff"));
+    let is_marked = |line: &str| {
+        let Some(rest) = line.strip_prefix(['+', '-']) else { return false };
+        let is_new_to_the_file = || !source.lines.iter().any(|other| other.starts_with(&line[..1]));
+        let could_be_a_list = line.starts_with('-') && source.syntax.is_none();
+        let is_operator = line.starts_with("++") || line.starts_with("--");
+        let is_stray = !could_be_a_list && !is_operator && is_new_to_the_file();
+        (old.contains(&rest) || in_diffs(line) || is_stray) && !in_diffs(&format!("+{line}"))
+    };
+    !shows_a_diff && (removes_and_adds || added.iter().any(|line| is_marked(line)))
+}

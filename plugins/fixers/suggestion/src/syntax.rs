@@ -1,0 +1,142 @@
+//! Notices edits that plainly break a file's structure, as one made on the wrong lines does.
+//!
+//! This is no parser. It compares the file before and after, so what it misreads in both does no harm.
+
+use crate::lexer::{self, Language, Line, Open};
+use crate::likeness::has_counterpart;
+use crate::line::is_import;
+use crate::source::{Replacement, Source};
+
+/// A longer file is generated, and would take too much memory.
+const MAX_LINES: usize = 200_000;
+/// How many lines on each side of an edit are looked at.
+const CONTEXT: usize = 100;
+
+pub struct Syntax {
+    language: Language,
+    lines: Vec<Line>,
+}
+
+impl Syntax {
+    /// `None` if the file is broken already or cannot be followed, and then any edit may be right.
+    pub fn read(path: &str, lines: &[&str]) -> Option<Self> {
+        let language = Language::of(path).filter(|_| lines.len() <= MAX_LINES)?;
+        let lines = lexer::read(language, Open::default(), lines);
+        (lines.last()?.after == Open::default()).then_some(Self { language, lines })
+    }
+
+    /// Whether the code means the same however this line is indented.
+    pub fn ignores_indentation_at(&self, index: usize) -> bool {
+        let open = self.open_before(index);
+        open.quote.is_none() && (self.language != Language::Python || open != Open::default())
+    }
+
+    fn open_before(&self, index: usize) -> Open {
+        self.lines.get(index).map(|line| line.before).unwrap_or_default()
+    }
+}
+
+/// What these edits break, completing "it …". They are in order and apart.
+pub fn fault(edits: &[Replacement], source: &Source) -> Option<&'static str> {
+    let syntax = source.syntax.as_ref()?;
+    let span = edits.first()?.at.start..edits.last()?.at.end;
+    let open_before = syntax.open_before(span.start);
+    let edited = lexer::read(syntax.language, open_before, &source.edited(span.clone(), edits));
+
+    let open_after = edited.last().map_or(open_before, |line| line.after);
+    let expected = syntax.open_before(span.end);
+    if open_after.quote != expected.quote {
+        return Some("leaves a string or a comment open");
+    }
+    // A slip within one line is no sign of a wrong place. The gates name it exactly, which helps to repair it.
+    let is_within_one_line = span.len() == 1
+        && edited.len() == 1
+        && open_before == expected
+        && has_counterpart(source.lines[span.start], &edits[0].new_lines());
+    if open_after.brackets != expected.brackets && !is_within_one_line {
+        return Some("leaves brackets unbalanced");
+    }
+
+    let above = &syntax.lines[span.start.saturating_sub(CONTEXT)..span.start];
+    let below = &syntax.lines[span.end..syntax.lines.len().min(span.end + CONTEXT)];
+    let before = with_code([above, &syntax.lines[span], below]);
+    let after = with_code([above, &edited, below]);
+    let adds =
+        |count: fn(Language, &[&Line]) -> usize| count(syntax.language, &after) > count(syntax.language, &before);
+    if adds(placeholders) {
+        Some("leaves code out")
+    } else if adds(wrong_commas) {
+        Some("leaves a comma too many or too few")
+    } else if adds(loose_calls) {
+        Some("cuts a chain of calls in two")
+    } else if adds(nested_imports) {
+        Some("puts a top-level import inside a block")
+    } else if adds(wrong_indents) {
+        Some("breaks the indentation of its block")
+    } else {
+        None
+    }
+}
+
+fn with_code(parts: [&[Line]; 3]) -> Vec<&Line> {
+    parts.into_iter().flatten().filter(|line| !line.code.is_empty()).collect()
+}
+
+/// Counts the dots that stand alone in a list or a block, as in `[1, ...]`.
+fn placeholders(language: Language, lines: &[&Line]) -> usize {
+    let has_use_for_dots = matches!(language, Language::C | Language::Go | Language::Python);
+    let is_placeholder = |item: &&str| *item == "…" || *item == "..." && !has_use_for_dots;
+    let items = lines.iter().flat_map(|line| line.code.split(['(', ')', '[', ']', '{', '}', ',', ':']));
+    items.map(str::trim).filter(is_placeholder).count()
+}
+
+fn wrong_commas(language: Language, lines: &[&Line]) -> usize {
+    let is_wrong = |line: &str, next: &str| match language {
+        Language::Json if line.ends_with(',') => next.starts_with([']', '}', ',']),
+        Language::Json => !line.ends_with(['[', '{', ':']) && !next.starts_with([']', '}', ',', ':']),
+        Language::CSharp | Language::Java => line.ends_with(',') && next.starts_with(')'),
+        _ => false,
+    };
+    lines.windows(2).filter(|pair| is_wrong(&pair[0].code, &pair[1].code)).count()
+}
+
+/// Counts the lines such as `.len()` that follow the end of a statement.
+fn loose_calls(language: Language, lines: &[&Line]) -> usize {
+    // In a style sheet, a dot starts a selector.
+    if language == Language::C {
+        return 0;
+    }
+    let is_loose = |line: &Line, next: &Line| {
+        let is_call = next.code.strip_prefix('.').is_some_and(|name| name.starts_with(char::is_alphabetic));
+        is_call && (line.code.ends_with(';') || line.code == "}" && next.depth > line.depth)
+    };
+    lines.windows(2).filter(|pair| is_loose(pair[0], pair[1])).count()
+}
+
+fn nested_imports(_: Language, lines: &[&Line]) -> usize {
+    lines.iter().filter(|line| line.depth == 0 && line.before != Open::default() && is_import(&line.code)).count()
+}
+
+/// Counts the statements that Python would refuse for their indentation.
+fn wrong_indents(language: Language, lines: &[&Line]) -> usize {
+    if language != Language::Python {
+        return 0;
+    }
+    let mut wrong = 0;
+    let mut levels: Vec<usize> = Vec::new();
+    let mut previous = "";
+    for line in lines {
+        let starts_statement = line.before == Open::default() && !previous.ends_with('\\');
+        if starts_statement {
+            let goes_deeper = levels.last().is_some_and(|level| line.depth > *level);
+            levels.retain(|level| *level <= line.depth);
+            let is_between_levels = !goes_deeper && levels.last().is_some_and(|level| *level != line.depth);
+            wrong += usize::from(goes_deeper != previous.ends_with(':') || is_between_levels);
+            if levels.last() != Some(&line.depth) {
+                levels.push(line.depth);
+            }
+        }
+        previous = &line.code;
+    }
+    wrong
+}

@@ -1,0 +1,50 @@
+//! Suggestions with text that was never meant for the file.
+
+use super::suggest;
+
+#[test]
+fn diff_markers_are_followed_if_the_lines_match() {
+    suggest("a.py", "if a:\n»    pay(1)\n", "-    pay(1)\n+    pay(2)\n").gives("    pay(2)\n");
+}
+
+#[test]
+fn other_diff_markers_are_left() {
+    suggest("a.json", "[\n»  \"red\"\n]\n", "- \"red\"\n+ \"blue\"\n").is_left("diff markers");
+    suggest("a.py", "if a:\n»    pay(1)\n", "    -pay(1)\n    +pay(2)\n").is_left("diff markers");
+    suggest("a.sh", "»pay 1\n", "+pay 2\n").is_left("diff markers");
+}
+
+#[test]
+fn a_sign_that_belongs_to_the_text_is_applied() {
+    suggest("a.md", "»Buy milk\n", "- Buy milk\n- Buy bread\n").is_applied();
+    suggest("a.c", "»count++;\n", "++count;\n").is_applied();
+    suggest("a.sql", "»SELECT 1;\n", "-- A probe.\nSELECT 1;\n").is_applied();
+    suggest("a.md", "»Set the fee.\n", "Set the fee:\n```diff\n-fee = 1\n+fee = 2\n```\n").is_applied();
+}
+
+#[test]
+fn placeholders_are_left() {
+    let file = "{\n»  \"small\": [\n    1\n  ]\n}\n";
+    suggest("a.json", file, "  \"tiny\": [\n    …],\n  \"small\": [\n").is_left("leaves code out");
+    suggest("a.json", file, "  \"tiny\": [\n    ...],\n  \"small\": [\n").is_left("leaves code out");
+    suggest("a.json", "{\n»  \"a\": [1],\n  \"b\": 2\n}\n", "  \"all\": [ … ],\n").is_left("leaves code out");
+    suggest("a.json", "{\n»  \"a\": [1],\n  \"b\": 2\n}\n", "  \"all\": [1, ...],\n").is_left("leaves code out");
+    suggest("a.js", "»function f() {\n»  a();\n»}\n", "function g() { ... }\n").is_left("leaves code out");
+    suggest("a.py", "»def f():\n»    a()\n»    b()\n", "def g():\n    ...\n").is_left("leaves code out");
+    suggest("a.py", "»a()\n", "b()\n# ... rest unchanged\n").is_left("leaves code out");
+}
+
+#[test]
+fn dots_that_belong_to_the_text_are_applied() {
+    suggest("a.js", "»let all = [a];\n", "let all = [\n  ...rest,\n  a,\n];\n").is_applied();
+    suggest("a.py", "def f():\n»    pass\n", "    ...\n").is_applied();
+    suggest("a.js", "»say('Wait');\n", "say('Wait…');\n").is_applied();
+    suggest("a.json", "[\n»  \"Wait\"\n]\n", "  \"Wait...\"\n").is_applied();
+    suggest("a.py", "»def f(a: tuple): pass\n", "def f(a: tuple[int, ...]): ...\n").is_applied();
+}
+
+#[test]
+fn one_that_ends_at_a_backtick_is_left() {
+    suggest("a.md", "»Call `pay` first.\n»Then wait.\n", "Call\n").is_left("cut off");
+    suggest("a.cs", "»var fence = @\"```\";\n", "var fence = @\"\n").is_left("cut off");
+}
