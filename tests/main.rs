@@ -18,6 +18,7 @@ mod models;
 mod plugins;
 mod review;
 mod run;
+mod saved_files;
 mod stacked;
 mod status;
 mod support;

@@ -1,5 +1,6 @@
 //! Where prmend keeps its files, and how it reads and writes them.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -48,10 +49,32 @@ pub fn read_file(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     }
 }
 
-/// The file may start with a byte-order mark.
+/// The text of a file that a user saved. It is UTF-8, unless a byte-order mark says UTF-16. The mark is dropped.
+pub fn decode(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        (_, encoding, true) => {
+            Err(io::Error::new(io::ErrorKind::InvalidData, format!("it is not valid {} text", encoding.name())))
+        }
+    }
+}
+
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    Ok(decode(&read_file(path, limit)?)?.into_owned())
+}
+
+/// For a file that will be written back, as UTF-8. If it had a byte-order mark, the text starts with one.
+pub fn decode_to_edit(bytes: &[u8]) -> io::Result<String> {
+    let mark = if encoding_rs::Encoding::for_bom(bytes).is_some() { "\u{feff}" } else { "" };
+    Ok(format!("{mark}{}", decode(bytes)?))
+}
+
+pub fn read_text_to_edit(path: &Path, limit: u64) -> io::Result<String> {
+    decode_to_edit(&read_file(path, limit)?)
+}
+
 pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path, limit: u64) -> io::Result<T> {
-    let text = String::from_utf8(read_file(path, limit)?).map_err(|_| io::Error::other("it is not UTF-8"))?;
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}'))?)
+    Ok(serde_json::from_str(&read_text(path, limit)?)?)
 }
 
 fn too_large(limit: u64) -> io::Error {

@@ -118,7 +118,10 @@ impl Session {
             Some(read) => (format!("{FILE_NAME} of the default branch"), read(FILE_NAME)?, None),
             None => (FILE_NAME.into(), working_copy()?, Some(setup.root())),
         };
-        let same_text = |a: &[u8], b: &[u8]| String::from_utf8_lossy(a).lines().eq(String::from_utf8_lossy(b).lines());
+        let same_text = |a: &[u8], b: &[u8]| match (files::decode(a), files::decode(b)) {
+            (Ok(a), Ok(b)) => a.lines().eq(b.lines()),
+            _ => false,
+        };
         if default_branch.is_some()
             && let Ok(Some(local)) = working_copy()
             && !bytes.as_ref().is_some_and(|bytes| same_text(bytes, &local))

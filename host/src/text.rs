@@ -50,6 +50,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(lines.join("\n").replace(is_unsafe, ""))
 }
 
+/// The same JSON in printable ASCII. Other characters occur only in its strings, where an escape can stand for them.
+pub fn ascii_json(json: &str) -> String {
+    let mut ascii = String::with_capacity(json.len());
+    for c in json.chars() {
+        if c <= '~' {
+            ascii.push(c);
+        } else {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                ascii.push_str(&format!("\\u{unit:04x}"));
+            }
+        }
+    }
+    ascii
+}
+
 /// Breaks what a CI runner would read as a command in a job's output.
 pub fn without_ci_commands(text: &str) -> Cow<'_, str> {
     if !text.contains("::") && !text.contains("##") {
@@ -184,6 +199,14 @@ mod tests {
     fn a_ci_runner_finds_no_command() {
         let printed = without_ci_commands("a::b\n \x1b[1m::add-mask::x\nsee ##vso[task.x]");
         assert_eq!(shown(&printed), "a::b\n \x1b[1m:·:add-mask::x\nsee #·#vso[task.x]");
+    }
+
+    #[test]
+    fn ascii_json_reads_back_the_same() {
+        let text = "caf\u{e9} \\\u{20ac} \u{1f600}\u{7f}\n";
+        let json = ascii_json(&serde_json::to_string(text).unwrap());
+        assert_eq!(json, r#""caf\u00e9 \\\u20ac \ud83d\ude00\u007f\n""#);
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
     }
 
     #[test]

@@ -60,6 +60,7 @@ fn issued(project: &Project) -> Vec<String> {
 cases! { signs_in;
     with_the_key_as_text: |_| KEY.pkcs1.clone();
     with_the_key_on_one_line: |_| KEY.pkcs1.replace('\n', "\\n");
+    with_a_file_in_utf_16: |machine| machine.write("app.pem", crate::support::utf_16(&KEY.pkcs8));
     with_a_file_saved_on_windows: |machine| machine.write("app.pem", format!("\u{feff}{}", KEY.pkcs8.replace('\n', "\r\n")));
 }
 

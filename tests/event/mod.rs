@@ -46,6 +46,15 @@ fn an_event_may_be_saved_with_a_byte_order_mark() {
 }
 
 #[test]
+fn an_event_may_be_saved_as_utf_16() {
+    let project = Project::unattended("");
+    let job = job(&project, review(&project, &[(1, 10)]));
+    let payload = std::fs::read_to_string(project.machine.path("event.json")).unwrap();
+    project.machine.write("event.json", crate::support::utf_16(&payload));
+    job.run().ends("fixed", 0);
+}
+
+#[test]
 fn a_request_for_changes_has_every_thread_tried() {
     for (verdict, ending, wishes) in [("COMMENTED", "declined", &[][..]), ("CHANGES_REQUESTED", "fixed", &[(2, 20)])] {
         let project = Project::unattended("");

@@ -26,6 +26,11 @@ macro_rules! cases {
 }
 pub(crate) use cases;
 
+/// The text as Windows PowerShell saves it: little-endian, after a byte-order mark.
+pub fn utf_16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
 #[track_caller]
 pub fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {

@@ -13,7 +13,7 @@ use crate::{Error, Result, files};
 
 fn manifest_in(folder: &Path) -> Result<(Manifest, Vec<u8>)> {
     let path = folder.join("plugin.toml");
-    let text = files::read_file(&path, crate::config::MAX_BYTES).map_err(|error| {
+    let text = files::read_text(&path, crate::config::MAX_BYTES).map(String::into_bytes).map_err(|error| {
         Error::usage(format!("could not read {}: {error}", path.display()))
             .hint("Run this in a plugin's folder; `prmend plugin new` makes one.")
     })?;

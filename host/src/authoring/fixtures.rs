@@ -64,8 +64,11 @@ pub fn test(setup: &Setup, folder: &Path, component: &Path, update: bool) -> Res
 
 fn compare(fixture: &Path, output: &Value, update: bool) -> Result<(bool, Option<String>)> {
     let path = fixture.with_extension(&EXPECTED[1..]);
-    let stored = std::fs::read_to_string(&path).unwrap_or_default();
-    let expected = serde_json::from_str::<Value>(stored.trim_start_matches('\u{feff}')).ok();
+    let stored = match files::read_text(&path, feedback::MAX_BYTES) {
+        Err(error) if update || error.kind() == std::io::ErrorKind::NotFound => String::new(),
+        read => read.could_not(format!("read {}", path.display()))?,
+    };
+    let expected = serde_json::from_str::<Value>(&stored).ok();
     let actual = format!("{output:#}\n");
     if expected.as_ref() == Some(output) {
         Ok((false, None))
@@ -89,9 +92,9 @@ fn compare(fixture: &Path, output: &Value, update: bool) -> Result<(bool, Option
 
 fn output(setup: &Setup, wasm: &[u8], path: &Path) -> Result<Value> {
     let name = path.display().to_string();
-    let bytes = files::read_file(path, feedback::MAX_BYTES).could_not(format!("read {name}"))?;
+    let text = files::read_text(path, feedback::MAX_BYTES).could_not(format!("read {name}"))?;
     let manifest = Manifest::of_component(wasm).map_err(Error::usage)?;
-    let json = serde_json::from_str::<Value>(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'));
+    let json = serde_json::from_str::<Value>(&text);
     let is_saved_feedback =
         manifest.kind == Kind::Parser && !json.as_ref().is_ok_and(|json| json.get("call").is_some());
     let fixture: Fixture = if is_saved_feedback {
@@ -114,7 +117,7 @@ fn output(setup: &Setup, wasm: &[u8], path: &Path) -> Result<Value> {
         return read_comments(
             plugin,
             &Claims::new(&plugins, &config.bots, &|_| true),
-            &feedback::join_saved(vec![feedback::parse_saved(&name, &bytes)?], &setup.events),
+            &feedback::join_saved(vec![feedback::parse_saved(&name, text.as_bytes())?], &setup.events),
         );
     }
     let world = Arc::new(World {

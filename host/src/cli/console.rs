@@ -155,11 +155,21 @@ impl Console {
     }
 
     pub fn print_json(&self, value: &impl Serialize) -> Result<()> {
+        let json = self.json_text(value)?;
+        let is_watched = std::io::stdout().is_terminal();
+        self.print_bytes(if is_watched { text::printable(&json) } else { json[..].into() }.as_bytes())
+    }
+
+    /// For JSON that is saved and read back. No console's code page can garble ASCII.
+    pub fn print_ascii_json(&self, value: &impl Serialize) -> Result<()> {
+        self.print_bytes(text::ascii_json(&self.json_text(value)?).as_bytes())
+    }
+
+    fn json_text(&self, value: &impl Serialize) -> Result<String> {
         let is_watched = std::io::stdout().is_terminal();
         let json = if is_watched { serde_json::to_string_pretty(value) } else { serde_json::to_string(value) };
         let json = json.map_err(|error| Error::outside(format!("could not write JSON: {error}")))? + "\n";
-        let json = self.secrets.redact(&json);
-        self.print_bytes(if is_watched { text::printable(&json) } else { json[..].into() }.as_bytes())
+        Ok(self.secrets.redact(&json).into_owned())
     }
 
     /// Prints the error, if there is one, and gives the exit that all that happened calls for.

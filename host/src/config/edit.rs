@@ -22,10 +22,9 @@ impl Editor {
         let bad = |cause: String| {
             Error::usage(format!("could not read {}: {cause}", path.display())).hint("Mend that file first.")
         };
-        let text = match files::read_file(path, MAX_BYTES) {
+        let text = match files::read_text_to_edit(path, MAX_BYTES) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => blank.into(),
-            read => String::from_utf8(read.map_err(|error| bad(error.to_string()))?)
-                .map_err(|_| bad("it is not UTF-8".into()))?,
+            read => read.map_err(|error| bad(error.to_string()))?,
         };
         let document = text.parse().map_err(|error: toml_edit::TomlError| bad(error.message().into()))?;
         Ok(Self {

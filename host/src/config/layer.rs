@@ -137,8 +137,8 @@ pub fn parse_toml<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(Error::usage(format!("{name} is over the limit of {} MiB", MAX_BYTES >> 20)).hint("Shorten it."));
     }
-    let text = std::str::from_utf8(bytes)
-        .map_err(|_| Error::usage(format!("{name} is not UTF-8 text")).hint("Save it as UTF-8."))?
+    let text = crate::files::decode(bytes)
+        .map_err(|error| Error::usage(format!("could not read {name}: {error}")).hint("Save it as UTF-8."))?
         .replace("\r\n", "\n");
     toml::from_str(&text).map_err(|error| {
         let line = error.span().map_or(1, |span| crate::text::head(&text, span.start).split('\n').count());

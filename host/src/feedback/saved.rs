@@ -6,7 +6,7 @@ use serde_json::error::Category;
 use super::github::{Collector, Nodes, Page, Unreadable, lacks_last_page};
 use crate::event::Events;
 use crate::model::{Comment, Snapshot};
-use crate::{Error, Result};
+use crate::{Error, Result, files};
 
 /// The largest file that is read. A pull request with 10,000 long comments takes a fifth of it.
 pub const MAX_BYTES: u64 = 256 << 20;
@@ -71,18 +71,14 @@ pub fn parse_saved(name: &str, bytes: &[u8]) -> Result<SavedFile> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(refuse(&format!("is larger than {} MiB", MAX_BYTES >> 20)));
     }
-    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..] = bytes {
-        return Err(refuse("is UTF-16").hint("Save it as UTF-8: in PowerShell, pipe to `Set-Content -Encoding utf8`"));
-    }
-    let text = str::from_utf8(bytes).map_err(|error| refuse(&format!("is not UTF-8: {error}")))?;
-    let text = text.trim_start_matches('\u{feff}');
+    let text = files::decode(bytes).map_err(|error| refuse(&format!("cannot be read: {error}")))?;
     if text.trim().is_empty() {
         return Err(refuse("is empty"));
     }
 
     let mut collector = Collector::default();
     // `gh api --paginate` and `--jq` write one document after another.
-    for document in serde_json::Deserializer::from_str(text).into_iter::<Nodes>() {
+    for document in serde_json::Deserializer::from_str(&text).into_iter::<Nodes>() {
         let document = document.map_err(|error| match error.classify() {
             Category::Data => refuse(&format!("is not feedback that prmend can read: {error}")),
             _ => refuse(&format!("is not valid JSON: {error}")),

@@ -193,9 +193,9 @@ fn what_is_not_feedback_is_refused_by_name() {
     let cases: [(&[u8], &str); 17] = [
         (b"", "is empty"),
         (b"\xef\xbb\xbf\r\n", "is empty"),
-        (b"\xff\xfe[\0]\0", "is UTF-16"),
-        (b"[\0]\0", "is UTF-16"),
-        (b"[\"\xe9\"]", "is not UTF-8"),
+        (b"\xff\xfe[\0]", "is not valid UTF-16LE text"),
+        (b"\xfe\xff\xd8\x3d\0]", "is not valid UTF-16BE text"),
+        (b"[\"\xe9\"]", "is not valid UTF-8 text"),
         (b"[{\"id\": 1,", "is not valid JSON"),
         (deep.as_bytes(), "is not valid JSON"),
         (br#"[]{"message": "Not Found", "status": "404"}"#, "Not Found"),

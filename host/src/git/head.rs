@@ -123,6 +123,11 @@ impl Head {
     }
 
     fn load(&self, tree: Oid, path: &str) -> Result<Document, &'static str> {
+        Document::new(self.bytes_at(tree, path)?)
+    }
+
+    /// The error completes "the file …".
+    pub fn bytes_at(&self, tree: Oid, path: &str) -> Result<Vec<u8>, &'static str> {
         const UNREADABLE: &str = "is missing from the clone";
         let (mode, blob) = self.mode(tree, path).ok_or("is not in the head")?;
         if !is_file(mode) {
@@ -133,7 +138,7 @@ impl Head {
         if size > MAX_FILE_BYTES {
             return Err("is over the limit of 16 MiB");
         }
-        Document::new(repository.find_blob(blob).map_err(|_| UNREADABLE)?.content().to_vec())
+        Ok(repository.find_blob(blob).map_err(|_| UNREADABLE)?.content().to_vec())
     }
 
     /// The name that a file of `commit` has in the head, if it was renamed.

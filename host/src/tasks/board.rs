@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::file::{TaskFile, bare, is_nothing, is_reference, mentions};
+use crate::git::{Head, Oid};
 use crate::glob::Globs;
 use crate::{Error, Result, files};
 
@@ -34,11 +35,17 @@ pub fn read(root: &Path, path: &str) -> Result<TaskFile> {
     if place.canonicalize().is_ok_and(|real| real != place) {
         return Err(unreadable("it is behind a symbolic link".into()));
     }
-    let bytes = files::read_file(&place, MAX_BYTES).map_err(|error| unreadable(error.to_string()))?;
-    Ok(TaskFile {
-        path: path.into(),
-        text: String::from_utf8(bytes).map_err(|_| unreadable("it is not UTF-8".into()))?,
-    })
+    let text = files::read_text_to_edit(&place, MAX_BYTES).map_err(|error| unreadable(error.to_string()))?;
+    Ok(TaskFile { path: path.into(), text })
+}
+
+/// The task as a commit or a tree holds it, if that has such a file.
+pub fn read_committed(head: &Head, tree: Oid, path: &str) -> Result<Option<TaskFile>> {
+    let Ok(bytes) = head.bytes_at(tree, path) else { return Ok(None) };
+    let text = files::decode_to_edit(&bytes).map_err(|error| {
+        Error::usage(format!("could not read the task {path} as it is committed: {error}")).hint("Commit it as UTF-8.")
+    })?;
+    Ok(Some(TaskFile { path: path.into(), text }))
 }
 
 impl Board {

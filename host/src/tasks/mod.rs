@@ -12,7 +12,6 @@ use file::TaskFile;
 use crate::error::{Context, ErrorKind};
 use crate::git::{Head, Oid, UserClone};
 use crate::model::{Finding, Outcome, Pull};
-use crate::plugin::Workspace;
 use crate::session::Session;
 use crate::{Error, Result, files, text};
 
@@ -82,8 +81,10 @@ impl<'a> Task<'a> {
     /// `heads` are other commits that may hold a claim.
     pub fn check(&self, heads: &[(&str, &Head)]) -> Result<()> {
         let path = &self.file.path;
-        let copy = |head: &Head| head.text(path).ok().map(|text| TaskFile { path: path.clone(), text });
-        let elsewhere: Vec<_> = heads.iter().filter_map(|(place, head)| Some((*place, copy(head)?))).collect();
+        let mut elsewhere = Vec::new();
+        for (place, head) in heads {
+            elsewhere.extend(board::read_committed(head, head.tree, path)?.map(|copy| (*place, copy)));
+        }
         let board = self.board()?;
         let mut found = None;
         self.edit(path, |file| {
@@ -131,12 +132,7 @@ impl<'a> Task<'a> {
         if !self.commits_log() {
             return Ok(tree);
         }
-        let mut file = self.file.clone();
-        if let Some(text) =
-            head.file_at(tree, &file.path).ok().and_then(|committed| String::from_utf8(committed.with([])).ok())
-        {
-            file.text = text;
-        }
+        let mut file = board::read_committed(head, tree, &self.file.path)?.unwrap_or_else(|| self.file.clone());
         self.note(&mut file, &checklist(findings));
         head.store.tree_with(tree, [(file.path.as_str(), file.text.clone().into_bytes())])
     }

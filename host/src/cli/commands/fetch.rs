@@ -6,6 +6,6 @@ use crate::cli::{Console, Exit};
 
 pub fn run(args: &PullArg, setup: Setup, console: &Console) -> Result<Exit> {
     let (forge, number) = pull::connect(&setup, args.pr.as_deref())?;
-    console.print_json(&feedback::to_saved(&forge.snapshot(number)?))?;
+    console.print_ascii_json(&feedback::to_saved(&forge.snapshot(number)?))?;
     Ok(Exit::Done)
 }

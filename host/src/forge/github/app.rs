@@ -63,9 +63,8 @@ fn read_key(setting: &str, secrets: &Secrets) -> Result<RsaKeyPair> {
         // One-line secret stores hold line ends so.
         setting.replace("\\n", "\n")
     } else {
-        let bytes = files::read_file(setting.as_ref(), MAX_KEY_BYTES);
-        let bytes = bytes.map_err(|error| refuse(format!("is neither PEM text nor a file to read: {error}")))?;
-        String::from_utf8_lossy(&bytes).into_owned()
+        let text = files::read_text(setting.as_ref(), MAX_KEY_BYTES);
+        text.map_err(|error| refuse(format!("is neither PEM text nor a file to read: {error}")))?
     };
     let lines: Vec<_> = text.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
     lines.iter().filter(|line| !line.starts_with("-----")).for_each(|line| drop(secrets.keep(line)));
