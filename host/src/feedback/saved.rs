@@ -12,8 +12,7 @@ use crate::{Error, Result, files};
 pub const MAX_BYTES: u64 = 256 << 20;
 
 const VERSION: u64 = 1;
-const SAVE_AGAIN: &str = "Save the feedback with `prmend fetch PR > feedback.json`, or with \
-                          `gh api --paginate repos/OWNER/NAME/pulls/NUMBER/comments`";
+const SAVE_AGAIN: &str = "Save the feedback with `prmend fetch PR > feedback.json`.";
 
 #[derive(Serialize)]
 struct Saved<'a> {

@@ -11,7 +11,7 @@ use crate::wording::Wording;
 use crate::{alignment, diff, indentation, marks, neighbours, repeats, syntax};
 
 /// Each line of a fix is compared with each that it replaces, which would take too long beyond this.
-const MAX_LINES: usize = 1000;
+const MAX_LINES: usize = 400;
 
 pub struct Comment<'a> {
     /// The commented lines.

@@ -6,6 +6,8 @@ use std::collections::BTreeSet;
 pub const RELATED: f32 = 0.4;
 /// Scripts from here on are written without spaces, so each of their characters counts as a word.
 const FIRST_IDEOGRAPH: char = '\u{2e80}';
+/// A longer line is compared by its start, which bounds the time that a large fix takes.
+const MAX_WORDS: usize = 60;
 
 pub struct Words<'a> {
     in_order: Vec<&'a str>,
@@ -15,7 +17,8 @@ pub struct Words<'a> {
 impl<'a> Words<'a> {
     pub fn of(line: &'a str) -> Self {
         let runs = line.split(|c: char| !c.is_alphanumeric());
-        let in_order: Vec<_> = runs.flat_map(|run| run.split_inclusive(|c| c >= FIRST_IDEOGRAPH)).collect();
+        let in_order: Vec<_> =
+            runs.flat_map(|run| run.split_inclusive(|c| c >= FIRST_IDEOGRAPH)).take(MAX_WORDS).collect();
         Self { set: in_order.iter().copied().collect(), in_order }
     }
 

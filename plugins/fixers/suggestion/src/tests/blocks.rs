@@ -119,6 +119,6 @@ fn a_diff_that_breaks_the_file_is_not_applied() {
 #[test]
 fn a_fix_over_the_limit_is_not_applied() {
     let calls = |count| "        z();\n".repeat(count);
-    assert_eq!(applied((3, 3), &[&calls(1000)], &[]), FILE.replace("        b();\n", &calls(1000)));
-    assert!(applied((3, 3), &[&calls(1001)], &[]).contains("limit of 1000 lines"));
+    assert_eq!(applied((3, 3), &[&calls(400)], &[]), FILE.replace("        b();\n", &calls(400)));
+    assert!(applied((3, 3), &[&calls(401)], &[]).contains("limit of 400 lines"));
 }
