@@ -115,6 +115,7 @@ impl<'a> Comparison<'a> {
         !self.wording.asks_to_add()
             && !self.lost.is_empty()
             && added.len() > self.lost.len()
+            && !self.lost.iter().any(|lost| has_same_role(line, lost))
             && self.lost.iter().all(has_closer_form)
     }
 

@@ -16,6 +16,13 @@ fn a_line_that_comes_to_read_like_its_neighbour() {
 }
 
 #[test]
+fn a_value_that_moves_to_a_later_line() {
+    let file = "class Shop:\n    name: str = ''\n»    till_name: str = settings.lookup('TILL')\n";
+    let new = "    till_name: str = ''\n\n    def load(self):\n        self.till_name = settings.lookup('TILL')\n";
+    suggest("a.py", file, new).is_applied();
+}
+
+#[test]
 fn a_line_that_the_comment_quotes() {
     let file = "fn f() {\n    a()\n»        .unwrap();\n    b()\n        .expect(\"the till is open\");\n}\n";
     suggest("a.rs", file, "        .expect(\"the safe is open\");\n").saying("Avoid `unwrap()`.").is_applied();
