@@ -19,6 +19,7 @@ mod models;
 mod plugins;
 mod review;
 mod run;
+mod saved_files;
 mod stacked;
 mod status;
 mod support;

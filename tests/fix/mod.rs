@@ -11,6 +11,7 @@ mod hostile_text;
 mod meanwhile;
 mod moved_lines;
 mod offline;
+mod placing;
 mod refusing;
 mod variables;
 mod verifying;
