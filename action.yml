@@ -18,6 +18,11 @@ inputs:
   version:
     description: The release to install
     default: 0.1.0
+  release-token:
+    description: Reads the release, if the action's repository is not public
+    default: ${{ github.token }}
+  release-url:
+    description: The folder with the release's files, if the action's repository lacks them. It gets no token
   token:
     description: Used unless an app is given. Pushes with the job's own token start no CI
     default: ${{ github.token }}
@@ -87,6 +92,8 @@ runs:
       env:
         REPOSITORY: ${{ github.action_repository }}
         VERSION: ${{ inputs.version }}
+        RELEASE_TOKEN: ${{ inputs.release-token }}
+        RELEASE_URL: ${{ inputs.release-url }}
       run: bash "$GITHUB_ACTION_PATH/action/install.sh"
 
     - name: Allow unprivileged namespaces

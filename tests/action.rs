@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::{Command, Output};
 
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::doubles::http::{Response, Server};
@@ -19,22 +20,44 @@ fn script(machine: &Machine, name: &str, variables: &[(&str, &str)]) -> Output {
     bash.output().unwrap()
 }
 
-/// Gives the step's outputs, or else what it printed. `sums` gets the archive's true digest.
-fn install(version: &str, sums: fn(&str) -> String) -> Result<String, String> {
-    let machine = Machine::new();
+/// A release's archive, and its digest.
+fn archive(machine: &Machine) -> (Vec<u8>, String) {
     machine.write_script("release/prmend", "echo installed");
     let mut tar = Command::new("tar");
     let archive = tar.args(["-czf", "-", "prmend"]).current_dir(machine.path("release")).output().unwrap().stdout;
-    let sums = sums(&hex::encode(Sha256::digest(&archive)));
-    let server =
-        Server::start(move |request| match request.url.path().strip_prefix("/acme/prmend/releases/download/v1.2.3/") {
-            Some(ARCHIVE) => Response::new(200, &*archive),
-            Some("SHA256SUMS") => Response::new(200, &*sums),
-            _ => Response::new(404, ""),
-        });
-    let runner = [("RUNNER_OS", "Linux"), ("RUNNER_ARCH", "X64"), ("GITHUB_SERVER_URL", &server.url)];
-    let output =
-        script(&machine, "install.sh", &[&runner[..], &[("REPOSITORY", "acme/prmend"), ("VERSION", version)]].concat());
+    let digest = hex::encode(Sha256::digest(&archive));
+    (archive, digest)
+}
+
+/// A server with a public release, and no API. `sums` gets the archive's true digest.
+fn public_release(machine: &Machine, sums: fn(&str) -> String) -> Server {
+    let (archive, digest) = archive(machine);
+    let sums = sums(&digest);
+    Server::start(move |request| match request.url.path().strip_prefix("/acme/prmend/releases/download/v1.2.3/") {
+        Some(_) if request.header("authorization").is_some() => Response::new(400, "It needs no token"),
+        Some(ARCHIVE) => Response::new(200, &*archive),
+        Some("SHA256SUMS") => Response::new(200, &*sums),
+        _ => Response::new(404, ""),
+    })
+}
+
+fn install(version: &str, sums: fn(&str) -> String) -> Result<String, String> {
+    let machine = Machine::new();
+    install_from(&machine, &public_release(&machine, sums), &[("VERSION", version)])
+}
+
+/// Gives the program that was installed, or else what the step printed.
+fn install_from(machine: &Machine, server: &Server, inputs: &[(&str, &str)]) -> Result<String, String> {
+    let runner = [
+        ("RUNNER_OS", "Linux"),
+        ("RUNNER_ARCH", "X64"),
+        ("GITHUB_SERVER_URL", &server.url),
+        ("GITHUB_API_URL", &server.url),
+        ("REPOSITORY", "acme/prmend"),
+        ("VERSION", "1.2.3"),
+        ("RELEASE_TOKEN", "made-up-job-token"),
+    ];
+    let output = script(machine, "install.sh", &[&runner[..], inputs].concat());
     let outputs = fs::read_to_string(machine.path("output")).unwrap();
     assert_eq!(output.status.success(), !outputs.is_empty(), "{output:?}");
     let program = outputs.trim().strip_prefix("program=").ok_or_else(|| String::from_utf8(output.stdout).unwrap())?;
@@ -49,6 +72,35 @@ fn only_an_archive_that_matches_its_sum_is_installed() {
     assert_mentions(&install("1.2.3", |sum| format!("{sum}  other.tar.gz\n")).unwrap_err(), &["does not match"]);
     assert_mentions(&install("9.9.9", str::to_owned).unwrap_err(), &["could not download"]);
     assert_mentions(&install("1/../2", str::to_owned).unwrap_err(), &["not a version"]);
+}
+
+/// Such a release's files come only from the API: <https://docs.github.com/rest/releases/assets#get-a-release-asset>.
+#[test]
+fn a_private_release_is_read_with_the_token() {
+    let machine = Machine::new();
+    let (archive, digest) = archive(&machine);
+    let server = Server::start(move |request| {
+        let is_signed_in = request.header("authorization") == Some("Bearer made-up-reader");
+        let wants_bytes = request.header("accept") == Some("application/octet-stream");
+        let assets = json!({ "assets": [{ "id": 1, "name": "SHA256SUMS" }, { "id": 2, "name": ARCHIVE }] });
+        match request.url.path().strip_prefix("/repos/acme/prmend/releases/").filter(|_| is_signed_in) {
+            Some("tags/v1.2.3") => Response::json(200, &assets),
+            Some("assets/1") if wants_bytes => Response::new(200, format!("{digest}  {ARCHIVE}\n")),
+            Some("assets/2") if wants_bytes => Response::new(200, &*archive),
+            _ => Response::new(404, ""),
+        }
+    });
+    assert_mentions(&install_from(&machine, &server, &[]).unwrap_err(), &["release-token", "release-url"]);
+    assert_mentions(&install_from(&machine, &server, &[("RELEASE_TOKEN", "made-up-reader")]).unwrap(), &["installed"]);
+}
+
+#[test]
+fn a_release_on_another_server_is_read_with_no_token() {
+    let machine = Machine::new();
+    let elsewhere = public_release(&machine, |sum| format!("{sum}  {ARCHIVE}\n"));
+    let folder = format!("{}/acme/prmend/releases/download/v1.2.3/", elsewhere.url);
+    let own_server = Server::start(|_| Response::new(404, ""));
+    assert_mentions(&install_from(&machine, &own_server, &[("RELEASE_URL", &folder)]).unwrap(), &["installed"]);
 }
 
 #[test]

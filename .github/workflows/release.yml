@@ -11,9 +11,10 @@ jobs:
   package:
     strategy:
       matrix:
-        # The oldest Linux runners, so that the binary needs the oldest C library.
-        runner: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel, windows-latest]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.runner }}
+    # Linux builds on Ubuntu 22.04, so that the binary needs no newer C library than 2.35.
+    container: ${{ startsWith(matrix.runner, 'ubuntu') && 'buildpack-deps:jammy' || '' }}
     defaults:
       run:
         shell: bash
@@ -23,6 +24,12 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+      - name: Install rustup in the container, and let git read the runner's checkout there
+        if: runner.os == 'Linux'
+        run: |
+          curl --proto =https --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >>"$GITHUB_PATH"
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: rustup update stable
       - run: scripts/package
       - run: scripts/check-package

@@ -17,6 +17,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     # On the job, so that a review which is filtered out cannot displace one that waits.
+    # The replies of prmend's own app can, and their job then does that one's work.
     concurrency:
       group: prmend-${{ github.event.pull_request.number }}
       cancel-in-progress: false
@@ -24,6 +25,7 @@ jobs:
     permissions:
       contents: write # to push, and to resolve threads
       pull-requests: write # to reply, report and label
+      issues: read # for reactions
       checks: read
       statuses: read
       actions: read

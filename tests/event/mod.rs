@@ -3,6 +3,7 @@
 mod app;
 mod attempts;
 mod guards;
+mod own_replies;
 
 use serde_json::json;
 

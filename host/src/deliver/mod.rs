@@ -1,9 +1,11 @@
 //! Turns a verified tree into one commit, and words it.
 
+mod draft;
 mod past;
 mod templates;
 mod trailers;
 
+pub use draft::Draft;
 pub use past::Past;
 pub use templates::{check as check_templates, merge_title};
 pub use trailers::{OwnCommit, RoundMark, UPDATE_TRAILER, fixes_claimed, stacked_on};
@@ -25,7 +27,7 @@ pub struct Parcel<'a> {
 }
 
 impl Parcel<'_> {
-    pub fn commit(&self, delivery: Delivery) -> Result<Oid> {
+    pub fn draft(&self, delivery: Delivery) -> Result<Draft> {
         let stacked_on = self.pull.filter(|_| delivery == Delivery::Stacked).map(|pull| pull.number);
         let mut message =
             format!("{}\n\n{}", templates::commit_message(self)?.trim(), trailers::of_round(self, stacked_on));
@@ -33,8 +35,7 @@ impl Parcel<'_> {
         let tree =
             self.task.map_or(Ok(self.mended.tree), |task| task.with_log(self.head, self.mended.tree, self.findings))?;
         message += &trailers::of_change(&self.head.store.fingerprint(self.head.commit, tree)?);
-        message += &sign_off(self.config, self.head)?;
-        self.head.store.make_commit(tree, &[self.head.commit], &message)
+        Ok(Draft { tree, parents: vec![self.head.commit], message })
     }
 
     /// The title and the description of a stacked pull request.
@@ -49,13 +50,8 @@ impl Parcel<'_> {
         if let Some(tip) = clone.branch_tip(&name)? {
             return Ok((name, tip));
         }
-        let commit = self.commit(Delivery::Local)?;
+        let commit = self.draft(Delivery::Local)?.commit(self.config, &self.head.store)?;
         clone.add_branch(&name, commit, &self.head.store)?;
         Ok((name, commit))
     }
-}
-
-/// The trailer that `commit.sign_off` asks for, or nothing.
-pub fn sign_off(config: &Config, head: &Head) -> Result<String> {
-    Ok(if config.commit.sign_off { format!("Signed-off-by: {}\n", head.store.committer()?) } else { String::new() })
 }

@@ -86,6 +86,7 @@ pub fn try_round(
     if is_real && !writes_to_forge {
         pull.clone_of_user()?;
     }
+    pull.wait_out_rate_limits();
     let _turn = writes_to_forge.then(|| pull.take_turn()).transpose()?;
     let (mut exam, mut head) = pull.examine_code(snapshot, others.to_vec())?;
     let task = pull.task(&exam.snapshot.pull, is_real)?;
@@ -97,7 +98,7 @@ pub fn try_round(
     let mut stack = None;
     if delivery == Delivery::Stacked && !exam.snapshot.pull.from_fork {
         stack = Stack::find(pull, &exam, &head, is_real)?;
-        head = stack::resume(config, stack.as_ref(), &mut exam, &head)?;
+        head = stack::resume(pull, stack.as_ref(), &mut exam, &head, is_real)?;
     }
     put_last(&mut exam, tried);
     let mended = mend(pull, &mut exam, &head, options)?;
@@ -116,7 +117,11 @@ pub fn try_round(
         Delivery::Stacked if facts.from_fork => Sent::Refused("a branch cannot be added to a fork".into()),
         Delivery::Push | Delivery::Stacked => {
             // Signing may wait for a person, so the commit is made before the last reading.
-            let commit = if mended.landed.is_empty() { None } else { Some(parcel.commit(delivery)?) };
+            let commit = if mended.landed.is_empty() {
+                None
+            } else {
+                Some(parcel.draft(delivery)?.commit_to_push(pull, &facts, &head.store)?)
+            };
             let is_stacked = delivery == Delivery::Stacked;
             if let Some(outdated) = recheck::before_push(pull, &exam, &mended, commit, is_stacked)? {
                 return Ok(RoundEnd::Outdated(outdated));
@@ -127,6 +132,7 @@ pub fn try_round(
             }
         }
         Delivery::Local => {
+            head.store.default_identity_to(|| pull.forge.commit_identity())?;
             let (branch, commit) = parcel.to_local_branch(pull.clone_of_user()?, &facts.head.name)?;
             Sent::Delivered(Delivered { commit, branch, stack: None })
         }

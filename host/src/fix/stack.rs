@@ -7,12 +7,12 @@ use super::on_forge::Sent;
 use super::{Delivered, Outdated};
 use crate::anchor::{Locator, Presence};
 use crate::config::Config;
-use crate::deliver::{self, Parcel, UPDATE_TRAILER};
+use crate::deliver::{self, Draft, Parcel, UPDATE_TRAILER};
 use crate::forge::{NewPull, PullSummary};
 use crate::git::{Endpoint, Head, Oid, Pushed};
 use crate::model::{Outcome, Pull};
 use crate::pull::{Examination, PullRequest};
-use crate::report::{self, Ledger};
+use crate::report::{self, Asked, Ledger};
 use crate::{Error, Result, text, triage};
 
 /// A branch of ours on top of this pull request, which the author has yet to decide on.
@@ -86,11 +86,17 @@ impl Stack {
 }
 
 /// The commit to work on: the stack's tip, brought up to date. Fixes that were offered already are held.
-pub fn resume(config: &Config, stack: Option<&Stack>, exam: &mut Examination, head: &Arc<Head>) -> Result<Arc<Head>> {
+pub fn resume(
+    pull: &PullRequest,
+    stack: Option<&Stack>,
+    exam: &mut Examination,
+    head: &Arc<Head>,
+    may_push: bool,
+) -> Result<Arc<Head>> {
     let mut waiting = Ledger::default();
     let top = match stack {
         Some(stack) => {
-            let top = head.at(up_to_date(config, stack, head)?)?;
+            let top = head.at(up_to_date(pull, &exam.snapshot.pull, stack, head, may_push)?)?;
             triage::recover_fixes(&mut waiting, &top, &mut Locator::new(&top, &exam.findings), &exam.findings, false);
             waiting.fixes.retain(|id, fix| exam.ledger.lacks(id, fix.partial));
             Arc::new(top)
@@ -113,7 +119,7 @@ pub fn resume(config: &Config, stack: Option<&Stack>, exam: &mut Examination, he
     Ok(top)
 }
 
-fn up_to_date(config: &Config, stack: &Stack, head: &Head) -> Result<Oid> {
+fn up_to_date(pull: &PullRequest, facts: &Pull, stack: &Stack, head: &Head, may_push: bool) -> Result<Oid> {
     if head.at(stack.tip)?.descends_from(&head.commit.to_string()) {
         return Ok(stack.tip);
     }
@@ -125,9 +131,13 @@ fn up_to_date(config: &Config, stack: &Stack, head: &Head) -> Result<Oid> {
                 stack.branch
             ))
     })?;
-    let message =
-        format!("Merge the author's latest commits\n\n{UPDATE_TRAILER}\n{}", deliver::sign_off(config, head)?);
-    head.store.make_commit(tree, &[stack.tip, head.commit], &message)
+    let message = format!("Merge the author's latest commits\n\n{UPDATE_TRAILER}\n");
+    let draft = Draft { tree, parents: vec![stack.tip, head.commit], message };
+    if may_push {
+        draft.commit_to_push(pull, facts, &head.store)
+    } else {
+        draft.commit(&pull.session.config, &head.store)
+    }
 }
 
 /// Pushes `commit`, if there is one, then sees to it that the pull request is open and the bots are asked.
@@ -179,7 +189,12 @@ pub fn deliver(
     let ask = || {
         let mut snapshot = pull.forge.snapshot(opened.number)?;
         snapshot.pull.head.commit = tip.to_string();
-        bots.iter().filter(|bot| bot.required).try_for_each(|bot| report::ask_for_review(pull, &mut snapshot, bot))
+        for bot in bots.iter().filter(|bot| bot.required) {
+            if let Asked::Ignored(why) | Asked::Refused(why) = report::ask_for_review(pull, &mut snapshot, bot)? {
+                pull.events().warn(format!("{why}. To have {} reviewed, {}", opened.url, report::ASK_AS_A_PERSON));
+            }
+        }
+        Ok(())
     };
     ask().unwrap_or_else(|error| pull.events().fault(error));
     Ok(Sent::Delivered(Delivered { commit: tip, branch, stack: Some(opened.url) }))

@@ -110,8 +110,7 @@ fn publish(
         }
     }
 
-    let answer = |snapshot: &Snapshot| report::answer(pull, snapshot, &exam.findings, &ledger, &mended.failures);
-    let answered = report::write_carefully(pull, &mut fresh, answer);
+    let answered = report::answer(pull, &mut fresh, &exam.findings, &ledger, &mended.failures);
     if answered.is_ok() {
         ledger.answered.extend(fixed(&exam.findings).flat_map(Finding::ids).map(String::from));
     }

@@ -18,6 +18,7 @@ mod site;
 mod stub_server;
 
 pub use actions::MAX_EVENT_BYTES;
+pub use client::Patience;
 pub use connect::{connect, open};
 pub use github::graphql_documents;
 pub use remote::remote_repository;
@@ -25,7 +26,11 @@ use secrecy::SecretString;
 
 use crate::Result;
 use crate::config::MergeMethod;
+use crate::git::{Identity, NewCommit};
 use crate::model::{Account, Branch, BranchRules, Check, Diagnostic, LineRange, Pull, Snapshot};
+
+/// The most threads that are answered, or resolved, at one go.
+const MAX_BATCH: usize = 10;
 
 /// One repository on one forge.
 ///
@@ -34,6 +39,9 @@ use crate::model::{Account, Branch, BranchRules, Check, Diagnostic, LineRange, P
 pub trait Forge: Send + Sync {
     /// Names the repository among all forges, as `host/owner/name`.
     fn id(&self) -> String;
+
+    /// Without this, a rate limit of more than a few seconds is an error.
+    fn wait_out_rate_limits(&self, patience: Patience);
 
     fn snapshot(&self, number: u64) -> Result<Snapshot>;
 
@@ -46,6 +54,11 @@ pub trait Forge: Send + Sync {
 
     /// Whether the account may push to the repository; `None` if our token may not ask.
     fn can_write(&self, account: &Account) -> Result<Option<bool>>;
+
+    /// How many replies to give [`Self::reply`] at once. It falls after an error that fewer may avoid.
+    fn batch_size(&self) -> usize {
+        MAX_BATCH
+    }
 
     fn reply(&self, pull: &Pull, replies: &[Reply]) -> Result<()>;
 
@@ -81,6 +94,21 @@ pub trait Forge: Send + Sync {
     fn open_pulls(&self, from: Option<(&str, &str)>) -> Result<Vec<PullSummary>>;
 
     fn create_pull(&self, new: &NewPull) -> Result<()>;
+
+    /// The name and address by which the forge knows a commit for our account's, if it tells.
+    fn commit_identity(&self) -> Result<Option<Identity>> {
+        Ok(None)
+    }
+
+    /// Whether a branch takes only signed commits, as far as our token may see.
+    fn requires_signatures(&self, _branch: &str) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Has the forge make and sign a commit, on no branch, and gives its id. `None` if it signs none for our account.
+    fn create_signed_commit(&self, _commit: &NewCommit) -> Result<Option<String>> {
+        Ok(None)
+    }
 
     /// Only for a forge that takes reviewers in a request of their own, which a stopped `create_pull` may not have sent.
     fn request_reviewers(&self, _number: u64, _reviewers: &[String]) -> Option<Result<()>> {

@@ -20,5 +20,5 @@ pub use git2::Oid;
 pub use head::{Head, PastCommit};
 pub use merge::Conflict;
 pub use program::{kill_running, version};
-pub use store::Store;
+pub use store::{ChangedEntry, Identity, NewCommit, Store};
 pub use transport::{Endpoint, Pushed};

@@ -1,12 +1,14 @@
 //! A bare repository in the cache, which holds all that prmend fetches and builds.
 
 mod change;
+mod commit;
 mod whole;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use commit::{ChangedEntry, Identity, NewCommit};
 use git2::build::TreeUpdateBuilder;
 use git2::{DiffFormat, FileMode, Oid, Repository};
 
@@ -61,6 +63,8 @@ pub struct Store {
     is_anonymous: bool,
     user_settings: OnceLock<Result<Vec<Setting>>>,
     time_limit: OnceLock<TimeLimit>,
+    /// Who commits where the user's settings name nobody.
+    default_identity: OnceLock<Identity>,
 }
 
 impl Store {
@@ -84,6 +88,7 @@ impl Store {
             is_anonymous: false,
             user_settings: OnceLock::new(),
             time_limit: OnceLock::new(),
+            default_identity: OnceLock::new(),
         })
     }
 
@@ -191,36 +196,6 @@ impl Store {
         };
         print().could_not("make the patch")?;
         Ok(patch)
-    }
-
-    /// Git as the user or, with no identity set, as in CI, as prmend.
-    fn git_with_identity(&self) -> Result<Git> {
-        let settings = self.user_settings()?;
-        let fallback = [("user.name", "prmend"), ("user.email", "prmend@localhost")];
-        let missing = fallback.into_iter().filter(|(name, _)| settings.iter().all(|(key, _)| key != name));
-        Ok(self.git()?.brief().settings(missing.map(|(key, value)| (key.into(), value.into()))))
-    }
-
-    /// Who commits, as `Name <address>`.
-    pub fn committer(&self) -> Result<String> {
-        let stamped = self.git_with_identity()?.run("find your git identity", ["var", "GIT_COMMITTER_IDENT"])?;
-        Ok(stamped.split_inclusive('>').next().unwrap_or_default().into())
-    }
-
-    /// Commits as the user, signing if they sign.
-    pub fn make_commit(&self, tree: Oid, parents: &[Oid], message: &str) -> Result<Oid> {
-        let signing = self.user_settings()?.iter().rfind(|(key, _)| key == "commit.gpgsign");
-        let signs = signing.is_some_and(|(_, value)| git2::Config::parse_bool(value.as_str()) == Ok(true));
-        let mut args = vec!["commit-tree".into(), tree.to_string()];
-        args.extend(parents.iter().flat_map(|parent| ["-p".into(), parent.to_string()]));
-        let mut git = self.git_with_identity()?;
-        if signs {
-            args.push("-S".into());
-            git = git.if_stalled(
-                "Your signing program did not answer. Unlock its key, check that `git commit -S` works, and run again.",
-            );
-        }
-        git.input(message).run("commit", args)?.parse().could_not("commit")
     }
 
     /// The objects that a commit adds to its parents'.

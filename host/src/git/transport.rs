@@ -182,8 +182,20 @@ impl Store {
         match self.remote_tip(endpoint, branch) {
             Ok(tip) if tip == Some(commit) => Ok(Pushed::Landed),
             Ok(tip) if tip != expected => Ok(Pushed::Stale),
-            _ => Err(program::failure(&format!("push to {branch}"), &output)
-                .hint("Check that you may write to that branch. `--dry-run` prints the fixes as a patch.")),
+            _ => Err(program::failure(&format!("push to {branch}"), &output).hint(after_refused_push(&output))),
         }
+    }
+}
+
+/// The next step, by what the remote said.
+fn after_refused_push(output: &Output) -> &'static str {
+    let said = String::from_utf8_lossy(&output.stderr);
+    if said.contains("to create or update workflow") {
+        "The push brings in a change to a workflow file. Update the branch yourself, or give prmend an app with the \
+         `workflows` permission or a token with the `workflow` scope. A job's own token cannot have that."
+    } else if said.contains("must have verified signatures") {
+        "Set commit.gpgSign, with a key that the forge knows for your account, and run again."
+    } else {
+        "Check that you may write to that branch. `--dry-run` prints the fixes as a patch."
     }
 }

@@ -15,6 +15,10 @@ pub struct BotState {
     pub progress: Progress,
     /// The comment that asks it for a review.
     pub request: Option<String>,
+    /// The account to make a reviewer, for a bot that is asked that way.
+    pub reviewer: Option<String>,
+    /// It ignores `request` from a GitHub App.
+    pub ignores_apps: bool,
     /// A merge must wait for it.
     pub required: bool,
     /// It has left a comment, a reaction or a check.
@@ -44,7 +48,18 @@ pub fn bot_states(snapshot: &Snapshot, checks: &[Check], claims: &Claims, faults
                 wit::ReviewState { progress: Progress::Failed("its parser failed".into()), request: None }
             });
             let (progress, request) = (state.progress, state.request.filter(|request| is_request(request)));
-            states.push(BotState { bot, progress, request, required, seen, has_completion_signal });
+            let reviewer = parser.manifest.reviewer.clone();
+            let ignores_apps = parser.manifest.ignores_apps;
+            states.push(BotState {
+                bot,
+                progress,
+                request,
+                reviewer,
+                ignores_apps,
+                required,
+                seen,
+                has_completion_signal,
+            });
         }
     }
     states

@@ -36,6 +36,11 @@ pub struct Manifest {
     /// It can prove that its bot has finished a commit.
     #[serde(default)]
     pub completion_signal: bool,
+    /// One of `accounts`. The bot is asked for a review by making this account a reviewer, and not by a comment.
+    pub reviewer: Option<String>,
+    /// The bot takes no command from a GitHub App, which a job's own token is too.
+    #[serde(default)]
+    pub ignores_apps: bool,
 
     /// Globs. A verifier is loaded only if a tracked file matches. For a parser, a match shows `init` that its bot is used.
     #[serde(default)]
@@ -76,6 +81,9 @@ impl Manifest {
             toml::from_slice(text).map_err(|error| format!("its manifest is bad: {}", error.message()))?;
         if let Some(fault) = Self::fault_in_name(&manifest.name) {
             return Err(fault.into());
+        }
+        if manifest.reviewer.as_ref().is_some_and(|reviewer| !manifest.accounts.contains(reviewer)) {
+            return Err("its `reviewer` is not one of its `accounts`".into());
         }
         match manifest.capabilities.iter().find(|asked| !manifest.kind.may_use().contains(asked)) {
             Some(capability) => Err(format!("it asks for {capability}, which no {} can have", manifest.kind)),

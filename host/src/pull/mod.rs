@@ -13,7 +13,7 @@ pub use examine::Examination;
 use crate::config::FILE_NAME;
 use crate::error::Context;
 use crate::event::Events;
-use crate::forge::{self, Forge, NewPull, PullSummary};
+use crate::forge::{self, Forge, NewPull, Patience, PullSummary};
 use crate::git::UserClone;
 use crate::model::{Account, AccountKind, Pull, Snapshot};
 use crate::session::{Session, Setup};
@@ -38,6 +38,12 @@ pub fn connect(setup: &Setup, reference: Option<&str>) -> Result<(Arc<dyn Forge>
 /// The repository of the CI job, or else of the clone.
 pub fn connect_repository(setup: &Setup) -> Result<Arc<dyn Forge>> {
     Ok(forge::open(&setup.config(None)?.forge, &setup.remotes(), &setup.env, &setup.secrets)?.into())
+}
+
+/// As [`PullRequest::wait_out_rate_limits`], for the requests that come before the repository's settings are known.
+pub fn wait_out_rate_limits(setup: &Setup, forge: &dyn Forge) -> Result<()> {
+    forge.wait_out_rate_limits(Patience::new(setup.config(None)?.fix.max_time, &setup.events));
+    Ok(())
 }
 
 /// Opens a pull request, unless its branch has one. An error may come after it has opened, so look again.
@@ -85,6 +91,12 @@ impl PullRequest {
 
     pub fn events(&self) -> &Events {
         &self.session.setup.events
+    }
+
+    /// From now on a rate limit is waited out, if it ends within `fix.max_time`.
+    pub fn wait_out_rate_limits(&self) {
+        let time_left = self.session.config.fix.max_time.saturating_sub(self.session.age());
+        self.forge.wait_out_rate_limits(Patience::new(time_left, self.events()));
     }
 
     pub fn snapshot(&self) -> Result<Snapshot> {

@@ -15,7 +15,7 @@ pub use comment::Reports;
 pub use dismissal::post_dismissal;
 pub use ledger::{Dismissal, Escalation, FixRecord, Ledger};
 pub use replies::answer;
-pub use requests::{ask_for_review, bots_asked};
+pub use requests::{ASK_AS_A_PERSON, Asked, ask_for_review, bots_asked};
 pub use section::{RoundSummary, escalation_section, round_section, too_late_section};
 pub use update::{Write, update};
 

@@ -5,20 +5,68 @@ use std::collections::{HashMap, HashSet};
 use super::Ledger;
 use crate::Result;
 use crate::forge::Reply;
-use crate::model::{CommentKind, Finding, Outcome, Snapshot, Source};
+use crate::model::{CommentKind, Finding, Outcome, Pull, Snapshot, Source};
 use crate::pull::PullRequest;
 use crate::text::{fenced, markdown, tail};
 
 const OUTPUT_SHOWN: usize = 1500;
 
+/// The replies and resolutions that a pull request lacks.
+struct Missing {
+    replies: Vec<Reply>,
+    resolutions: Vec<String>,
+}
+
 /// `outputs` has the gate's last words for the findings that failed, by their position.
+///
+/// A write that fails may have taken effect, so `fresh` is read again before anything is sent again. That goes on
+/// while fewer are missing each time, or the batches get smaller.
 pub fn answer(
+    pull: &PullRequest,
+    fresh: &mut Snapshot,
+    findings: &[Finding],
+    ledger: &Ledger,
+    outputs: &HashMap<usize, String>,
+) -> Result<()> {
+    let mut least_left = usize::MAX;
+    loop {
+        let missing = find_missing(pull, fresh, findings, ledger, outputs);
+        let batch_size = pull.forge.batch_size();
+        let left = missing.replies.len() + missing.resolutions.len();
+        let has_advanced = left < least_left;
+        least_left = least_left.min(left);
+        let Err(error) = send(pull, &fresh.pull, missing) else { return Ok(()) };
+        let has_smaller_batches = pull.forge.batch_size() < batch_size;
+        if !has_advanced && !has_smaller_batches {
+            return Err(error);
+        }
+        pull.events().debug(format!("reading again after: {error}"));
+        *fresh = pull.forge.snapshot(fresh.pull.number)?;
+    }
+}
+
+/// Resolves each batch's threads after its replies, so that a failure leaves no finished thread open.
+fn send(pull: &PullRequest, facts: &Pull, missing: Missing) -> Result<()> {
+    let Missing { replies, mut resolutions } = missing;
+    let mut unsent = replies.as_slice();
+    while !unsent.is_empty() || !resolutions.is_empty() {
+        let (batch, rest) = unsent.split_at(unsent.len().min(pull.forge.batch_size()));
+        pull.forge.reply(facts, batch)?;
+        unsent = rest;
+        let is_answered = |thread: &mut String| unsent.iter().all(|reply| reply.thread_id != *thread);
+        let answered: Vec<_> = resolutions.extract_if(.., is_answered).collect();
+        pull.forge.resolve(facts, &answered)?;
+    }
+    Ok(())
+}
+
+fn find_missing(
     pull: &PullRequest,
     snapshot: &Snapshot,
     findings: &[Finding],
     ledger: &Ledger,
     outputs: &HashMap<usize, String>,
-) -> Result<()> {
+) -> Missing {
     let replies_seen = snapshot.comments.iter().filter(|comment| comment.kind == CommentKind::Reply);
     let ours = replies_seen
         .filter(|reply| reply.body.starts_with(crate::parse::OWN_MARKER) && pull.believes(snapshot, &reply.author));
@@ -56,8 +104,7 @@ pub fn answer(
     fixed_threads.retain(|thread| !unfinished_threads.contains(thread));
     fixed_threads.sort();
     fixed_threads.dedup();
-    pull.forge.reply(&snapshot.pull, &replies)?;
-    pull.forge.resolve(&snapshot.pull, &fixed_threads)
+    Missing { replies, resolutions: fixed_threads }
 }
 
 fn words(finding: &Finding, source: &Source, ledger: &Ledger, output: Option<&String>) -> Option<String> {

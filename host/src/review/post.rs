@@ -13,6 +13,7 @@ pub fn post(pull: &PullRequest, reviewed: &Snapshot, review: &Review) -> Result<
     if reviewed.pull.state != PullState::Open {
         return Err(Error::usage(format!("pull request {} is not open", pull.number)).hint("Leave out --post."));
     }
+    pull.wait_out_rate_limits();
     // The model took its time, and another run may have posted meanwhile.
     let now = pull.snapshot()?;
     let new = review.unposted(pull, &now);

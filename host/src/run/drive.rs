@@ -11,6 +11,9 @@ use super::{Ending, Reason, Run, View, escalate, merge};
 use crate::config::OnTimeout;
 use crate::fix::{self, Fixed, Outdated, RoundEnd};
 use crate::model::{Outcome, same_commit};
+use crate::parse::Progress;
+use crate::pull::Examination;
+use crate::report::Asked;
 use crate::{Result, report};
 
 impl Run<'_> {
@@ -51,11 +54,7 @@ impl Run<'_> {
         Ok(match action {
             Action::Ask(_) | Action::Update | Action::Merge if !self.writes() => Some(Ending::Rehearsed),
             Action::Wait { .. } => None,
-            Action::Ask(name) => {
-                let mut bots = exam.bots.iter().filter(|bot| bot.bot == name);
-                machine.asked(name.clone());
-                bots.try_for_each(|bot| report::ask_for_review(pull, &mut exam.snapshot, bot)).map(|()| None)?
-            }
+            Action::Ask(name) => self.ask(name, machine, exam)?,
             Action::TimedOut { on } => self.timed_out(on, machine),
             Action::Fix => self.fix(machine, view)?,
             Action::Update => merge::update(pull, machine, view)?.map(Ending::Escalated),
@@ -68,6 +67,21 @@ impl Run<'_> {
             },
             Action::Closed => Some(Ending::Closed),
         })
+    }
+
+    fn ask(&self, name: String, machine: &mut Machine, exam: &mut Examination) -> Result<Option<Ending>> {
+        let Some(bot) = exam.bots.iter().find(|bot| bot.bot == name) else { return Ok(None) };
+        machine.asked(name);
+        let (why, may_review_unasked) = match report::ask_for_review(self.pull, &mut exam.snapshot, bot)? {
+            Asked::Done => return Ok(None),
+            Asked::Ignored(why) => (why, matches!(bot.progress, Progress::Absent | Progress::Done(_))),
+            Asked::Refused(why) => (why, false),
+        };
+        if !may_review_unasked && self.pull.session.config.wait.on_timeout != OnTimeout::Proceed {
+            return Ok(Some(Ending::Escalated(Reason::CannotAsk(why))));
+        }
+        self.pull.events().warn(format!("{why}. For a review, {}", report::ASK_AS_A_PERSON));
+        Ok(None)
     }
 
     fn fix(&mut self, machine: &mut Machine, view: &View) -> Result<Option<Ending>> {

@@ -24,6 +24,7 @@ pub enum Reason {
     Guardrail(String),
     Conflict(Vec<Conflict>),
     CannotPush(String),
+    CannotAsk(String),
     MergeRefused(String),
     Unsettled,
     Waited(String),
@@ -78,6 +79,7 @@ impl Reason {
             Self::CannotPush(why) => {
                 ("fork", format!("the fixes cannot go to the fork: {why}"), "apply the patch of `prmend fix --dry-run`")
             }
+            Self::CannotAsk(why) => ("cannot-ask", why.clone(), report::ASK_AS_A_PERSON),
             Self::MergeRefused(cause) => (
                 "merge",
                 format!("it was ready, and the merge did not go through: {cause}"),

@@ -259,7 +259,7 @@ fn cooldown(bot: &BotState) -> Option<Timestamp> {
 
 /// When to ask a bot that has not reviewed the head. One that reviews only once shows no sign of life.
 fn ask_at(bot: &BotState, quiet_at: Timestamp) -> Option<Timestamp> {
-    bot.request.as_ref()?;
+    bot.request.as_ref().or(bot.reviewer.as_ref())?;
     match bot.progress {
         Progress::Working => None,
         Progress::Paused | Progress::Skipped(_) => Some(Timestamp::MIN),

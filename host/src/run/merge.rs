@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::machine::Machine;
 use super::{Ending, Reason, Run, View, escalate};
-use crate::deliver::{self, UPDATE_TRAILER};
+use crate::deliver::{self, Draft, UPDATE_TRAILER};
 use crate::forge::Merge;
 use crate::git::{Conflict, Oid};
 use crate::model::PullState;
@@ -38,9 +38,8 @@ pub(super) fn update(pull: &PullRequest, machine: &mut Machine, view: &View) -> 
     };
     let subject = text::plain(&format!("Merge {} into {}", facts.base.name, facts.head.name), 200);
     pull.events().note(&subject);
-    let mut message = format!("{subject}\n\n{UPDATE_TRAILER}\n");
-    message += &deliver::sign_off(&pull.session.config, head)?;
-    let commit = head.store.make_commit(tree, &[head.commit, base], &message)?;
+    let draft = Draft { tree, parents: vec![head.commit, base], message: format!("{subject}\n\n{UPDATE_TRAILER}\n") };
+    let commit = draft.commit_to_push(pull, facts, &head.store)?;
     if pull.snapshot()?.pull.state != PullState::Open {
         return Ok(None);
     }

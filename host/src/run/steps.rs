@@ -42,6 +42,7 @@ impl<'a> Run<'a> {
         options: &'a RunOptions,
         work: impl FnOnce(&mut Self, Snapshot) -> Result<(Ending, Option<View>)>,
     ) -> Ran {
+        pull.wait_out_rate_limits();
         let facts = snapshot.pull.clone();
         let mut run = Self { pull, options, rounds: Vec::new() };
         let (ending, view) = match facts.state {

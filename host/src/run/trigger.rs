@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::escalate::{self, LABEL};
 use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
 use crate::environment::Environment;
-use crate::model::{CI_BOT, CommentKind, Finding, Outcome, Snapshot, Verdict};
+use crate::model::{AccountKind, CI_BOT, Comment, CommentKind, Finding, Outcome, Snapshot, Verdict};
 use crate::parse::Claims;
 use crate::pull::PullRequest;
 use crate::report::{Ledger, Write};
@@ -46,7 +46,8 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
         return Ok(ending.into());
     }
     let mut ran = Run::with(pull, snapshot, options, |run, snapshot| {
-        let requests_changes = match screen(pull, &snapshot, review_id) {
+        let displaced = displaced_review(pull, &snapshot, review_id);
+        let requests_changes = match screen(pull, &snapshot, displaced.as_deref().unwrap_or(review_id)) {
             Ok(requests_changes) => requests_changes,
             Err(why) => return Ok((Ending::Declined(why), None)),
         };
@@ -56,8 +57,13 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
                 finding.outcome == Outcome::Skipped && finding.sources.iter().any(|source| source.is_inline);
             finding.bot() != CI_BOT && (finding.outcome.remains() || requests_changes && is_skipped_thread)
         };
-        let (offered, wanted): (Vec<_>, Vec<_>) =
+        let (offered, mut wanted): (Vec<_>, Vec<_>) =
             view.status.exam.findings.iter().filter(is_blocking).partition(|f| f.outcome == Outcome::Proposed);
+        if displaced.is_some() {
+            // Our own reply is no reason to try a finding again.
+            let held = &view.status.exam.standing.held;
+            wanted.retain(|finding| finding.outcome == Outcome::Open && !held.contains(finding.id()));
+        }
         let why_not = match (wanted.first(), offered.first()) {
             _ if escalate::is_labelled(&view.status.exam.snapshot) => format!("it is labelled {LABEL}"),
             (Some(_), _) => return attempt(run, view, requests_changes),
@@ -70,6 +76,17 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
         ran.ending = Ending::Declined("the pull request is not open".into());
     }
     Ok(ran)
+}
+
+/// Each reply of ours is a submitted review, whose job takes the place of one that waits in its concurrency group.
+/// So for such a review, this gives the latest one that would have started a round.
+fn displaced_review(pull: &PullRequest, snapshot: &Snapshot, review_id: &str) -> Option<String> {
+    let reviews = || snapshot.comments.iter().filter(|comment| comment.kind == CommentKind::Review);
+    let is_ours =
+        |review: &&Comment| review.author.is(&snapshot.viewer.login) && review.author.kind == AccountKind::App;
+    reviews().find(|review| review.id == review_id).filter(is_ours)?;
+    let latest = reviews().rfind(|review| !is_ours(review) && screen(pull, snapshot, &review.id).is_ok())?;
+    Some(latest.id.clone())
 }
 
 /// Whether the review requests changes or, as the error, the guard that declines it.

@@ -178,7 +178,11 @@ impl Facts<'_> {
 }
 
 fn unreviewed(state: &BotState) -> Blocker {
-    let ask = state.request.as_ref().map_or("ask it for a review".into(), |request| format!("comment `{request}`"));
+    let ask = match (&state.reviewer, &state.request) {
+        (Some(_), _) => "request its review, under the pull request's reviewers".into(),
+        (None, Some(request)) => format!("comment `{request}`"),
+        (None, None) => "ask it for a review".into(),
+    };
     let (detail, remedy) = match &state.progress {
         Progress::Absent => ("has not reviewed this head".into(), format!("wait, or {ask}")),
         Progress::Working => ("is still reviewing".into(), "wait for it".into()),

@@ -65,6 +65,7 @@ pub struct Rules {
     pub up_to_date: bool,
     pub approvals: usize,
     pub resolved_threads: bool,
+    pub signatures: bool,
 }
 
 /// Results are for a pull request's present head. One of the same name takes an earlier one's place.

@@ -163,7 +163,7 @@ impl<'q> Execution<'_, 'q, '_> {
             .unwrap_or_else(|| object.get(field.name).cloned().ok_or_else(unknown));
         match found {
             Ok(value) => match value["__connection"].as_array() {
-                Some(nodes) => self.complete(&page(nodes, &arguments)?, &field.selection_set),
+                Some(nodes) => self.complete(&page(&in_states(nodes, &arguments), &arguments)?, &field.selection_set),
                 None => self.complete(&value, &field.selection_set),
             },
             Err(Fault { kind: Some(kind), message }) => {
@@ -174,6 +174,12 @@ impl<'q> Execution<'_, 'q, '_> {
             Err(fault) => Err(fault),
         }
     }
+}
+
+/// The nodes that a `states` argument lets through.
+fn in_states(nodes: &[Value], arguments: &Value) -> Vec<Value> {
+    let is_wanted = |node: &&Value| arguments["states"].as_array().is_none_or(|states| states.contains(&node["state"]));
+    nodes.iter().filter(is_wanted).cloned().collect()
 }
 
 fn page(nodes: &[Value], arguments: &Value) -> Result<Value, Fault> {

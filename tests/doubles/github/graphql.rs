@@ -9,9 +9,19 @@ use super::{Account, REPOSITORY, State, merging, rest};
 
 pub(super) fn answer(state: &mut State, caller: Account, request: &Value) -> Value {
     state.follow_branches();
-    executor::execute(request, &mut |object, field, arguments| {
-        resolve(state, caller, (object["__typename"].as_str()?, field), arguments).transpose()
-    })
+    let reply = executor::execute(request, &mut |object, field, arguments| match object["__typename"].as_str()? {
+        "Mutation" => mutate(state, caller, field, arguments).transpose(),
+        _ if field == "viewerDidAuthor" => Some(Ok((object["author"]["login"] == caller.bare_login()).into())),
+        typename => resolve(state, caller, (typename, field), arguments).transpose(),
+    });
+    state.limits.end_request();
+    reply
+}
+
+fn mutate(state: &mut State, caller: Account, field: &str, arguments: &Value) -> Result<Option<Value>, Fault> {
+    let (takes_effect, over_limit) = state.limits.admit_mutation();
+    let result = if takes_effect { resolve(state, caller, ("Mutation", field), arguments) } else { Ok(None) };
+    over_limit.map_or(result, Err)
 }
 
 fn fault(kind: &'static str, message: String) -> Fault {
@@ -22,7 +32,10 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
     let input = &arguments["input"];
     Ok(Some(match field {
         // Alone in GraphQL, the viewer keeps an app's `[bot]`.
-        ("Query", "viewer") => actor(Account::user(caller.login), caller.login),
+        ("Query", "viewer") => merged(
+            actor(Account::user(caller.login), caller.login),
+            json!({ "databaseId": render::account(caller)["id"] }),
+        ),
         ("Query", "repository") => {
             let path = ["owner", "name"].map(|key| arguments[key].as_str().unwrap_or_default()).join("/");
             if path != REPOSITORY {
@@ -37,6 +50,7 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
         }
         ("Repository", "ref") => {
             let rule = json!({ "__typename": "RefUpdateRule", "requiresConversationResolution": state.protection.resolved_threads });
+            let rule = merged(rule, json!({ "requiresSignatures": state.protection.signatures }));
             json!({ "__typename": "Ref", "refUpdateRule": (arguments["qualifiedName"] == "refs/heads/main").then_some(rule) })
         }
         ("Repository", "pullRequest") => {
@@ -143,9 +157,10 @@ fn thread(state: &State, pull: &Pull, thread: &Thread) -> Value {
     });
     let comments = thread.comments.iter().zip(&rest).map(|(comment, rest)| {
         let review = rest["pull_request_review_id"].as_u64();
+        let is_draft = pull.reviews.iter().any(|each| each.verdict == "PENDING" && each.inline.contains(&comment.id));
         let own = json!({
             "pullRequestReview": review.map(|id| json!({ "__typename": "PullRequestReview", "fullDatabaseId": id.to_string() })),
-            "state": "SUBMITTED", "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
+            "state": if is_draft { "PENDING" } else { "SUBMITTED" }, "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
             "commit": commit(&rest["commit_id"]), "originalCommit": commit(&rest["original_commit_id"]),
         });
         merged(merged(authored("PullRequestReviewComment", comment, rest), own), place.clone())

@@ -11,8 +11,10 @@
 
 mod app;
 mod checks;
+mod commits;
 mod executor;
 mod graphql;
+mod limits;
 mod logs;
 mod merging;
 mod opening;

@@ -6,6 +6,10 @@ use super::rest::{Answer, error, not_found, ok, pull};
 use super::{Account, REPOSITORY, State, render};
 use crate::doubles::http::{Request, Response};
 
+/// Copilot is asked by this login, and with no `[bot]` it is refused. See
+/// <https://docs.github.com/copilot/how-tos/use-copilot-agents/request-a-code-review/use-code-review>.
+const COPILOT: &str = "copilot-pull-request-reviewer[bot]";
+
 pub(super) fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -> Answer {
     let input = request.json();
     let strings = |key: &str| Vec::from_iter(input[key].as_array().into_iter().flatten().filter_map(Value::as_str));
@@ -13,7 +17,8 @@ pub(super) fn route(state: &mut State, caller: Account, path: &[&str], request: 
         ("POST", ["pulls"]) => open(state, caller, &input)?,
         ("POST", ["pulls", number, "requested_reviewers"]) => {
             let (number, author) = pull(state, number).map(|pull| (pull.number, pull.author))?;
-            let may_review = |login: &&str| *login != author.login && state.writers.iter().any(|w| w.login == *login);
+            let is_writer = |login: &str| state.writers.iter().any(|writer| writer.login == login);
+            let may_review = |login: &&str| *login == COPILOT || *login != author.login && is_writer(login);
             if !strings("reviewers").iter().all(may_review) {
                 return Err(error(422, "Reviews may only be requested from collaborators other than the author."));
             }
@@ -41,6 +46,7 @@ pub(super) fn route(state: &mut State, caller: Account, path: &[&str], request: 
             labels.remove(labels.iter().position(|label| label.eq_ignore_ascii_case(name)).ok_or_else(not_found)?);
             ok(render::labels(labels))
         }
+        ("POST", ["git", objects]) => super::commits::create(state, caller, objects, &input)?,
         _ => return super::merging::route(state, caller, path, request),
     })
 }

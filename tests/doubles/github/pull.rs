@@ -47,7 +47,7 @@ pub struct Comment {
 #[derive(Debug, Clone)]
 pub struct Review {
     pub comment: Comment,
-    /// `COMMENTED`, `APPROVED`, `CHANGES_REQUESTED` or `DISMISSED`.
+    /// `COMMENTED`, `APPROVED`, `CHANGES_REQUESTED`, `DISMISSED` or `PENDING`.
     pub verdict: &'static str,
     pub commit: String,
     /// The ids of its inline comments.
@@ -144,10 +144,21 @@ impl State {
         self.pull(number).threads.push_mut(thread).id()
     }
 
-    /// On GitHub each reply comes in an empty review of its own.
+    /// On GitHub each reply comes in an empty review of its own, unless its author has one pending: then it joins
+    /// that, as EveryInc/compound-engineering-plugin#1196 reports.
     pub fn reply(&mut self, number: u64, thread: u64, author: Account, body: &str) -> u64 {
-        self.review(number, author, "COMMENTED", "");
-        let comment = self.new_inline_comment(number, author, body);
+        let is_authors_draft = |review: &Review| review.verdict == "PENDING" && review.comment.author == author;
+        let comment = match self.pull(number).reviews.iter().position(is_authors_draft) {
+            Some(draft) => {
+                let comment = self.new_comment(author, body);
+                self.pull(number).reviews[draft].inline.push(comment.id);
+                comment
+            }
+            None => {
+                self.review(number, author, "COMMENTED", "");
+                self.new_inline_comment(number, author, body)
+            }
+        };
         self.thread(thread).comments.push_mut(comment).id
     }
 

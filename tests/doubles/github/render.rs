@@ -166,5 +166,7 @@ pub(super) fn rules(rules: &Rules) -> Vec<Value> {
         "required_review_thread_resolution": rules.resolved_threads,
     }});
     let checks = (!rules.checks.is_empty() || rules.up_to_date).then_some(checks);
-    checks.into_iter().chain((rules.approvals > 0 || rules.resolved_threads).then_some(reviews)).collect()
+    let reviews = (rules.approvals > 0 || rules.resolved_threads).then_some(reviews);
+    let signatures = rules.signatures.then(|| json!({ "type": "required_signatures" }));
+    [checks, reviews, signatures].into_iter().flatten().collect()
 }

@@ -90,6 +90,11 @@ fn caller(state: &State, target: &Target, request: &Request) -> Result<Account, 
 
 fn answer(state: &mut State, caller: Account, target: &Target, request: &Request) -> Response {
     state.follow_branches();
+    if matches!(target, Target::GraphQl | Target::Rest { .. })
+        && let Some(refusal) = state.limits.refusal()
+    {
+        return refusal;
+    }
     let denied = |repository| {
         Response::new(403, format!("Permission to {repository}.git denied to {}.", caller.login))
             .header("content-type", "text/plain")

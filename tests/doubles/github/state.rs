@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::checks::{CheckRun, Rules, Status, WorkflowRun};
+use super::limits::Limits;
 use super::logs::Storage;
 use super::pull::Pull;
 use super::quota::Quota;
@@ -52,6 +53,7 @@ pub struct State {
     pub protection: Rules,
     pub has_merge_queue: bool,
     pub quota: Quota,
+    pub limits: Limits,
     /// There once a log has been asked for.
     pub storage: Option<Storage>,
     /// The time of the last event. It starts an hour ago, and each event takes a second.
@@ -76,6 +78,7 @@ impl State {
             protection: Rules::default(),
             has_merge_queue: false,
             quota: Quota::default(),
+            limits: Limits::default(),
             storage: None,
             clock: Timestamp::from_second(Timestamp::now().as_second() - 3600).unwrap(),
             layout,

@@ -1,5 +1,8 @@
 //! The contract on the GitHub double, and what is particular to GitHub.
 
+mod asking;
+mod commits;
+mod replying;
 mod requests;
 
 use std::ops::RangeInclusive;

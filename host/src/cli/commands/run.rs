@@ -34,6 +34,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     let options = RunOptions { round: args.round.options(), merge: args.merge, is_optional: args.all };
     let targets = if args.create {
         let forge = pull::connect_repository(&setup)?;
+        pull::wait_out_rate_limits(&setup, &*forge)?;
         match run::create(&setup, &*forge, &options)? {
             Ok(number) => vec![(forge, number)],
             Err(ending) => return show(&[(None, ending.into())], &args.round, &setup, console),
@@ -41,6 +42,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     } else {
         targets(args, &setup)?
     };
+    targets.iter().try_for_each(|(forge, _)| pull::wait_out_rate_limits(&setup, &**forge))?;
     let (is_one, workers) = match &targets[..] {
         [(forge, _), _, ..] => (false, run::concurrency(&setup, &**forge)?.min(targets.len())),
         _ => (true, 1),
@@ -64,6 +66,7 @@ pub fn run(args: &RunArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
 fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> {
     if args.all {
         let forge = pull::connect_repository(setup)?;
+        pull::wait_out_rate_limits(setup, &*forge)?;
         Ok(forge
             .open_pulls(None)?
             .into_iter()
@@ -85,6 +88,7 @@ pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Ex
     let result = match run::read_event(&setup.env)? {
         Ok(review) => {
             let (forge, number) = pull::connect(&setup, None)?;
+            pull::wait_out_rate_limits(&setup, &*forge)?;
             let options = RunOptions { round: args.options(), ..RunOptions::default() };
             let opened = PullRequest::on(setup.clone(), forge, number);
             let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &review, &options));

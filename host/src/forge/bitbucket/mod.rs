@@ -174,6 +174,10 @@ impl Forge for Bitbucket {
         write::create_pull(self, new)
     }
 
+    fn wait_out_rate_limits(&self, patience: super::Patience) {
+        self.client.wait_out_rate_limits(patience);
+    }
+
     fn body_limit(&self) -> usize {
         BODY_LIMIT
     }

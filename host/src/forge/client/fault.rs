@@ -2,17 +2,14 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use serde_json::Value;
 use url::Url;
 
-use super::{Answer, Client, MAX_REPLY_BYTES};
+use super::{Answer, Client, MAX_REPLY_BYTES, rate_limit};
 use crate::Error;
 
 const LONGEST_DETAIL: usize = 400;
-
-/// How long a rate limit that gives no time is taken to last.
-const UNSTATED_WAIT: Duration = Duration::from_secs(60);
+const SEE_THE_PAGE: &str = "See the pull request's page for what stands in the way";
 
 /// An error, and what kind it is for those that retry it or can do without the answer.
 #[derive(Debug)]
@@ -28,6 +25,8 @@ pub enum FaultKind {
     /// The connection or the server failed, and may work the next time.
     Passing,
     RateLimited(Duration),
+    /// The request asked for more work than the server does at once.
+    TooHeavy,
     Unauthorized,
     Forbidden,
     NotFound,
@@ -66,6 +65,11 @@ impl Fault {
         }
     }
 
+    /// Whether a smaller request may work. GitHub ends one that takes over ten seconds with a 502 or a 504.
+    pub fn asked_too_much(&self) -> bool {
+        self.kind == FaultKind::TooHeavy || matches!(self.status, Some(502 | 504))
+    }
+
     pub fn says(&self, words: &str) -> bool {
         self.error.cause.to_lowercase().contains(words)
     }
@@ -99,13 +103,12 @@ impl Client {
     /// For an answer whose status is not success.
     pub(super) fn refusal(&self, url: &Url, answer: &Answer) -> Fault {
         let body: Value = serde_json::from_slice(&answer.body).unwrap_or_default();
-        let message = body["message"].as_str().or(body["error"]["message"].as_str()).unwrap_or_default().to_owned();
-        let is_limited = answer.header("retry-after").is_some()
-            || answer.limit_is_spent()
-            || message.to_lowercase().contains("rate limit");
+        let message = reasons(&body).join(": ");
+        let names_limit = rate_limit::is_named_in(&message);
         let kind = match answer.status.as_u16() {
             429 => answer.rate_limit(),
-            403 if is_limited => answer.rate_limit(),
+            403 if names_limit || answer.retry_after().is_some() || answer.limit_is_spent() => answer.rate_limit(),
+            422 if is_abuse_limit(&body) => answer.rate_limit(),
             401 => FaultKind::Unauthorized,
             403 => FaultKind::Forbidden,
             404 | 410 => FaultKind::NotFound,
@@ -113,8 +116,12 @@ impl Client {
             408 | 500.. => FaultKind::Passing,
             _ => FaultKind::Other,
         };
-        let said = if message.is_empty() { message } else { format!(": {message}") };
-        let fault = self.fault(kind, url, &format!("answered {}{said}", answer.status));
+        let said = if message.is_empty() { String::new() } else { format!(": {message}") };
+        let mut fault = self.fault(kind, url, &format!("answered {}{said}", answer.status));
+        if answer.status == 400 && !message.is_empty() {
+            // It gave a reason, so the API's address is not in doubt.
+            fault.error = fault.error.hint(SEE_THE_PAGE);
+        }
         Fault { status: Some(answer.status.as_u16()), ..fault }
     }
 
@@ -140,13 +147,14 @@ impl Client {
         let next_step = match kind {
             FaultKind::Passing => "Check the network, any proxy and the forge's status, then run again".into(),
             FaultKind::RateLimited(wait) => {
-                let until = Timestamp::now().saturating_add(wait).unwrap_or(Timestamp::MAX);
+                let until = rate_limit::from_now(wait);
                 format!("The rate limit lasts until {until:.0}: run again then")
             }
+            FaultKind::TooHeavy => "Run again later, when the forge may be less busy".into(),
             FaultKind::Unauthorized => self.dialect.advice.unauthorized.clone(),
             FaultKind::Forbidden => self.dialect.advice.forbidden.into(),
             FaultKind::NotFound => "Check that it exists, and that the token may see the repository".into(),
-            FaultKind::Refused => "See the pull request's page for what stands in the way".into(),
+            FaultKind::Refused => SEE_THE_PAGE.into(),
             FaultKind::Other => "Run again; if it stays, check that forge.api_url is the forge's API".into(),
         };
         // The server's words are redacted whole and only then cut, so that no part of a secret is left.
@@ -157,17 +165,40 @@ impl Client {
     }
 }
 
-impl Answer {
-    pub(super) fn rate_limit(&self) -> FaultKind {
-        let seconds = |name| self.header(name)?.parse::<u64>().ok();
-        let until_reset = || {
-            let reset = seconds("x-ratelimit-reset").filter(|_| self.limit_is_spent())?;
-            Some(reset.saturating_sub(Timestamp::now().as_second().unsigned_abs()).saturating_add(1))
-        };
-        FaultKind::RateLimited(seconds("retry-after").or_else(until_reset).map_or(UNSTATED_WAIT, Duration::from_secs))
+/// What an error's body says, in any forge's shape.
+fn reasons(body: &Value) -> Vec<String> {
+    let mut reasons = Vec::new();
+    for key in ["message", "error", "error_description", "errors"] {
+        let reason = in_words(&body[key]);
+        if !reason.is_empty() && !reasons.contains(&reason) {
+            reasons.push(reason);
+        }
     }
+    reasons
+}
 
-    fn limit_is_spent(&self) -> bool {
-        self.header("x-ratelimit-remaining") == Some("0")
-    }
+fn in_words(value: &Value) -> String {
+    let parts: Vec<String> = match value {
+        Value::String(text) => return text.clone(),
+        Value::Array(items) => items.iter().map(in_words).collect(),
+        // One of GitHub's `errors`, or Bitbucket's `error`.
+        Value::Object(_) if value["message"].is_string() => {
+            vec![in_words(&value["message"]), in_words(&value["detail"])]
+        }
+        Value::Object(_) if value["field"].is_string() && value["code"].is_string() => {
+            return format!("{} is {}", in_words(&value["field"]), in_words(&value["code"]));
+        }
+        // GitLab lists the problems of each field.
+        Value::Object(fields) => {
+            fields.iter().map(|(field, problems)| format!("{field} {}", in_words(problems))).collect()
+        }
+        _ => Vec::new(),
+    };
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("; ")
+}
+
+/// GitHub's limit on new comments comes as a validation error.
+fn is_abuse_limit(body: &Value) -> bool {
+    let mut errors = body["errors"].as_array().into_iter().flatten();
+    errors.any(|error| error["code"] == "abuse" || in_words(error).contains(rate_limit::TOO_QUICKLY))
 }

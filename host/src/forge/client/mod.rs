@@ -6,6 +6,7 @@ mod download;
 mod fault;
 mod graphql;
 mod paging;
+mod rate_limit;
 #[cfg(test)]
 mod tests;
 
@@ -14,12 +15,14 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 pub use fault::{Advice, Fault, FaultKind, Tolerate, UNAVAILABLE};
+pub use rate_limit::Patience;
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{HeaderMap, Method, Request, StatusCode, header};
 use url::Url;
 
+use self::rate_limit::RateLimit;
 use super::memo::lock;
 use crate::audit::{self, Effect};
 use crate::digest;
@@ -31,9 +34,6 @@ const MAX_REDIRECTS: usize = 5;
 
 /// The pause before each further try of a read.
 const BACKOFF: [Duration; 3] = [Duration::from_millis(200), Duration::from_millis(800), Duration::from_secs(2)];
-
-/// Waiting out a longer rate limit would look like a hang.
-const LONGEST_WAIT: Duration = Duration::from_secs(15);
 
 /// How long to spare a forge that says only that its limit is near.
 const REST_NEAR_LIMIT: Duration = Duration::from_mins(5);
@@ -55,6 +55,7 @@ pub struct Client {
     /// The last answer from each URL that gave an `ETag`.
     cache: Mutex<HashMap<Url, Answer>>,
     pause: fn(Duration),
+    rate_limit: RateLimit,
     /// The requests left and when more come, as last told.
     quota: Mutex<Option<(u64, jiff::Timestamp)>>,
 }
@@ -87,6 +88,7 @@ impl Client {
             secrets,
             cache: Mutex::default(),
             pause: std::thread::sleep,
+            rate_limit: RateLimit::default(),
             quota: Mutex::default(),
         }
     }
@@ -108,7 +110,7 @@ impl Client {
         Ok(Arc::unwrap_or_clone(self.read(url)?.body))
     }
 
-    /// Sends a change once. After an error it may or may not have taken effect.
+    /// Sends a change once, unless a rate limit refuses it. After an error it may or may not have taken effect.
     pub fn write(&self, method: Method, url: &Url, body: &Value) -> Result<(), Fault> {
         self.change(&method, url, body).map(drop)
     }
@@ -127,7 +129,7 @@ impl Client {
 
     fn change(&self, method: &Method, url: &Url, body: &Value) -> Result<Answer, Fault> {
         self.audit(method, url, body)?;
-        self.send(method, url, Some(body), None)
+        self.within_rate_limit(|| self.send(method, url, Some(body), None))
     }
 
     fn audit(&self, method: &Method, url: &Url, body: &Value) -> Result<(), Fault> {
@@ -165,16 +167,17 @@ impl Client {
     }
 
     fn retrying<T>(&self, attempt: impl Fn() -> Result<T, Fault>) -> Result<T, Fault> {
+        self.retrying_if(|fault| fault.kind == FaultKind::Passing, attempt)
+    }
+
+    fn retrying_if<T>(&self, may_pass: fn(&Fault) -> bool, attempt: impl Fn() -> Result<T, Fault>) -> Result<T, Fault> {
         for backoff in BACKOFF {
-            match attempt() {
-                Err(Fault { kind: FaultKind::Passing, .. }) => (self.pause)(backoff),
-                Err(Fault { kind: FaultKind::RateLimited(wait), .. }) if wait <= LONGEST_WAIT => {
-                    (self.pause)(wait.max(backoff));
-                }
+            match self.within_rate_limit(&attempt) {
+                Err(fault) if may_pass(&fault) => (self.pause)(backoff),
                 settled => return settled,
             }
         }
-        attempt()
+        self.within_rate_limit(&attempt)
     }
 
     /// One request, through any redirects, to a successful answer.
@@ -206,6 +209,7 @@ impl Client {
     }
 
     fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>, etag: Option<&str>) -> Result<Answer, Fault> {
+        self.wait_for_rate_limit(url)?;
         let mut request = Request::builder().method(method).uri(url.as_str());
         request = request.header(header::AUTHORIZATION, (self.authorization)()?.expose_secret());
         for (name, value) in self.dialect.headers.iter().copied().chain(etag.map(|etag| ("if-none-match", etag))) {
@@ -222,7 +226,12 @@ impl Client {
             let body = reply.with_config().limit(MAX_REPLY_BYTES).read_to_vec()?;
             Ok(Answer { status: head.status, headers: head.headers, body: Arc::new(body) })
         };
-        run().map_err(|error| self.no_answer(url, &error))
+        let answer = run().map_err(|error| self.no_answer(url, &error))?;
+        // A server that is down for a while says so with this header too.
+        if let Some(wait) = answer.retry_after().filter(|_| answer.status.as_u16() >= 400) {
+            self.rate_limit.hold(wait);
+        }
+        Ok(answer)
     }
 
     fn decode<T: DeserializeOwned>(&self, url: &Url, answer: &Answer) -> Result<T, Fault> {

@@ -110,7 +110,9 @@ fn reads_are_retried_within_bounds_and_writes_never() {
         _ => canned(200, "7"),
     });
     assert_eq!(client.get::<u8>(&url).unwrap(), 7);
-    assert_eq!(PAUSES.take(), [BACKOFF[0], Duration::from_secs(3)]);
+    let pauses = PAUSES.take();
+    assert_eq!(pauses[0], BACKOFF[0]);
+    assert!(pauses.len() == 2 && pauses[1] <= Duration::from_secs(3), "{pauses:?}");
 
     let (stub, client, url) = serve(|_| canned(502, ""));
     assert!(message(client.write(Method::POST, &url, &json!({}))).contains("502"));
@@ -124,13 +126,55 @@ fn reads_are_retried_within_bounds_and_writes_never() {
 fn a_long_rate_limit_says_until_when_and_is_no_refusal_to_tolerate() {
     let spent =
         |answer: Canned| answer.header("x-ratelimit-remaining", 0).header("x-ratelimit-reset", 4_102_444_800_u64);
-    let (stub, client, url) = serve(move |seen| match &*seen.method {
-        "GET" => spent(canned(403, "")),
-        _ => spent(canned(200, json!({"errors": [{"type": "RATE_LIMITED", "message": "slow down"}]}))),
-    });
+    let (stub, client, url) = serve(move |_| spent(canned(403, "")));
     assert!(message(client.get::<u8>(&url).tolerate(&[FaultKind::Forbidden])).contains("until 2100-01-01T00:00:0"));
+    assert_eq!(stub.seen().len(), 1);
+
+    let limited = json!({"errors": [{"type": "RATE_LIMITED", "message": "slow down"}]});
+    let (stub, client, url) = serve(move |_| spent(canned(200, &limited)));
     assert!(message(client.query::<u8>(&url, "query", &json!({}))).contains("until 2100-01-01T00:00:0"));
-    assert_eq!(stub.seen().len(), 2);
+    assert_eq!(stub.seen().len(), 1);
+}
+
+#[test]
+fn nothing_is_sent_while_a_limit_lasts() {
+    let refusals: [fn() -> Canned; 5] = [
+        || canned(429, "").header("retry-after", 600),
+        || canned(403, "").header("retry-after", "Fri, 01 Jan 2100 00:00:00 GMT"),
+        || canned(503, "").header("retry-after", 600),
+        || canned(422, json!({"message": "Validation Failed", "errors": [{"code": "abuse", "field": "base"}]})),
+        || canned(200, json!({"errors": [{"type": "UNPROCESSABLE", "message": "was submitted too quickly"}]})),
+    ];
+    for refusal in refusals {
+        let (stub, client, url) = serve(move |_| refusal());
+        assert!(client.execute::<Value>(&url, "mutation", &json!({})).is_err());
+        assert!(message(client.get::<u8>(&url)).contains("rate limit lasts until"));
+        assert!(message(client.write(Method::POST, &url, &json!({}))).contains("rate limit lasts until"));
+        assert_eq!(stub.seen().len(), 1);
+    }
+}
+
+#[test]
+fn with_patience_a_long_limit_is_announced_and_waited_out_longer_each_time_and_not_for_ever() {
+    let (stub, client, url) = serve(|_| canned(403, json!({"message": "You have exceeded a secondary rate limit"})));
+    let notices = Arc::new(AtomicUsize::new(0));
+    let counter = Arc::clone(&notices);
+    let events = crate::event::Events::to(move |_| _ = counter.fetch_add(1, Ordering::SeqCst));
+    client.wait_out_rate_limits(Patience::new(Duration::from_hours(1), &events));
+    assert!(message(client.write(Method::POST, &url, &json!({}))).contains("secondary rate limit"));
+    let minutes: Vec<_> = PAUSES.take().iter().map(|pause| pause.as_secs().div_ceil(60)).collect();
+    assert_eq!(minutes, [1, 2, 4]);
+    assert_eq!((stub.seen().len(), notices.load(Ordering::SeqCst)), (4, 3));
+}
+
+#[test]
+fn a_write_that_a_short_limit_refuses_is_sent_again() {
+    let (stub, client, url) = serve(|seen| match seen.place {
+        0 => canned(429, "").header("retry-after", 10),
+        _ => canned(201, "{}"),
+    });
+    client.write(Method::POST, &url, &json!({})).unwrap();
+    assert_eq!((stub.seen().len(), PAUSES.take().len()), (2, 1));
 }
 
 #[test]
@@ -138,6 +182,24 @@ fn each_failure_gives_its_cause_and_next_step_without_the_token() {
     let cases = [
         (401, json!({"message": format!("Bad\u{1b}[2J {TOKEN}")}), "401 Unauthorized: Bad [2J [redacted]. Replace it"),
         (403, json!({"message": "Not for you."}), "403 Forbidden: Not for you. Grant it"),
+        (
+            422,
+            json!({"message": "Validation Failed", "errors": [{"message": "No commits"}, {"field": "base", "code": "invalid"}]}),
+            "Validation Failed: No commits; base is invalid. See",
+        ),
+        (
+            422,
+            json!({"message": "Unprocessable", "errors": ["Line is off the diff"]}),
+            "Unprocessable: Line is off the diff",
+        ),
+        (400, json!({"message": {"base": ["is locked"]}}), "400 Bad Request: base is locked. See the pull request"),
+        (409, json!({"message": ["Another is open"]}), "409 Conflict: Another is open"),
+        (
+            403,
+            json!({"error": "insufficient_scope", "error_description": "Needs api"}),
+            "insufficient_scope: Needs api. Grant",
+        ),
+        (400, json!({"error": {"message": "Bad request", "detail": "No such line"}}), "Bad request; No such line"),
         (404, json!(null), "404 Not Found. Check that it exists"),
         (200, json!(TOKEN), "malformed or unexpected JSON"),
         (200, json!({"data": null}), "neither data nor errors"),

@@ -146,6 +146,10 @@ impl Forge for Gitea {
         Some(pulls::request_reviewers(self, number, reviewers))
     }
 
+    fn wait_out_rate_limits(&self, patience: super::Patience) {
+        self.client.wait_out_rate_limits(patience);
+    }
+
     fn body_limit(&self) -> usize {
         BODY_LIMIT
     }

@@ -7,6 +7,7 @@ use super::app::{App, Installation};
 use super::checks::OwnJob;
 use super::server::{PUBLIC_HOST, Server};
 use super::token::Token;
+use super::write::Batches;
 use crate::forge::client::{Advice, Client, Dialect};
 use crate::forge::connect::Surroundings;
 use crate::forge::memo::Memo;
@@ -65,6 +66,8 @@ impl GitHub {
         };
         Ok(Self {
             client,
+            batches: Batches::new(&server),
+            needs_light_pages: false.into(),
             server,
             owner: owner.into(),
             name: name.into(),

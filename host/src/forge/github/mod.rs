@@ -2,10 +2,12 @@
 
 mod app;
 mod checks;
+mod commits;
 mod feedback;
 mod find;
 mod locate;
 mod merge;
+mod pace;
 mod pull;
 mod pulls;
 mod pulse;
@@ -15,6 +17,8 @@ mod server;
 mod tests;
 mod token;
 mod write;
+
+use std::sync::atomic::AtomicBool;
 
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -30,6 +34,7 @@ use super::client::{Client, FaultKind, Tolerate, UNAVAILABLE};
 use super::memo::Memo;
 use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
 use crate::config::MergeMethod;
+use crate::git::{Identity, NewCommit};
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 use crate::{Result, parallel};
 
@@ -44,6 +49,9 @@ pub struct GitHub {
     own_job: Option<OwnJob>,
     /// What [`Forge::can_write`] said of each login.
     writers: Memo<String, Option<bool>>,
+    /// GitHub has given up on a query for full pages of feedback.
+    needs_light_pages: AtomicBool,
+    batches: write::Batches,
 }
 
 /// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
@@ -51,9 +59,12 @@ pub fn graphql_documents() -> Vec<String> {
     vec![
         merge::QUEUE.into(),
         merge::ENQUEUE.into(),
+        commits::SIGNATURES.into(),
+        commits::VIEWER.into(),
         feedback::LISTS.into(),
         feedback::REPLIES.into(),
         rules::QUERY.into(),
+        write::PENDING_REVIEWS.into(),
         write::REPLY.document(2),
         write::RESOLVE.document(2),
     ]
@@ -104,8 +115,12 @@ impl Forge for GitHub {
         self.writers.get_or_ask(account.login.to_lowercase(), || self.ask_whether_writer(&account.login))
     }
 
-    fn reply(&self, _: &Pull, replies: &[Reply]) -> Result<()> {
-        write::reply(self, replies)
+    fn batch_size(&self) -> usize {
+        self.batches.size()
+    }
+
+    fn reply(&self, pull: &Pull, replies: &[Reply]) -> Result<()> {
+        write::reply(self, pull, replies)
     }
 
     fn resolve(&self, _: &Pull, thread_ids: &[String]) -> Result<()> {
@@ -163,8 +178,24 @@ impl Forge for GitHub {
         pulls::create(self, new)
     }
 
+    fn commit_identity(&self) -> Result<Option<Identity>> {
+        commits::identity(self).map(Some)
+    }
+
+    fn requires_signatures(&self, branch: &str) -> Result<bool> {
+        commits::requires_signatures(self, branch)
+    }
+
+    fn create_signed_commit(&self, commit: &NewCommit) -> Result<Option<String>> {
+        commits::create_signed(self, commit)
+    }
+
     fn request_reviewers(&self, number: u64, reviewers: &[String]) -> Option<Result<()>> {
         Some(pulls::request_reviewers(self, number, reviewers))
+    }
+
+    fn wait_out_rate_limits(&self, patience: super::Patience) {
+        self.client.wait_out_rate_limits(patience);
     }
 
     fn body_limit(&self) -> usize {

@@ -1,14 +1,62 @@
 //! Replies and resolves in batches: one GraphQL request holds a mutation for each thread.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 
 use super::GitHub;
-use crate::forge::{InlineComment, Reply};
+use super::pace::Pace;
+use super::server::Server;
+use crate::forge::{InlineComment, MAX_BATCH, Reply};
+use crate::model::Pull;
 use crate::{Error, Result};
 
-const BATCH: usize = 20;
+/// GitHub asks for a second between writes when there are many. This many requests need not wait.
+const REQUEST_BURST: u32 = 4;
+
+/// With one more each second, this keeps to the 80 new comments a minute that GitHub's own hosts allow.
+const REPLY_BURST: u32 = 20;
+
+pub const PENDING_REVIEWS: &str = "query PendingReviews($owner: String!, $name: String!, $number: Int!) {
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) { reviews(states: [PENDING], first: 100) { nodes { viewerDidAuthor } } }
+  }
+}";
+
+/// How many mutations go in a request, and how fast.
+pub struct Batches {
+    size: AtomicUsize,
+    requests: Pace,
+    /// An Enterprise Server has no such limit unless its administrator sets one.
+    replies: Option<Pace>,
+}
+
+impl Batches {
+    pub fn new(server: &Server) -> Self {
+        let replies = server.is_cloud().then(|| Pace::new(REPLY_BURST));
+        Self { size: MAX_BATCH.into(), requests: Pace::new(REQUEST_BURST), replies }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size.load(Ordering::Relaxed)
+    }
+
+    /// Sleeps until a request that posts this many replies may go.
+    pub fn wait_for_turn(&self, replies: usize) {
+        let now = Instant::now();
+        let for_replies = self.replies.as_ref().filter(|_| replies > 0).map(|pace| pace.take(replies, now));
+        std::thread::sleep(self.requests.take(1, now).max(for_replies.unwrap_or_default()));
+    }
+
+    /// After a request of `count` mutations was too much.
+    fn halve(&self, count: usize) {
+        if count > 1 {
+            self.size.fetch_min(count / 2, Ordering::Relaxed);
+        }
+    }
+}
 
 pub struct Mutation {
     operation: &'static str,
@@ -32,8 +80,14 @@ pub const RESOLVE: Mutation = Mutation {
     selection: "thread { isResolved }",
 };
 
-pub fn reply(github: &GitHub, replies: &[Reply]) -> Result<()> {
-    for batch in replies.chunks(BATCH) {
+pub fn reply(github: &GitHub, pull: &Pull, replies: &[Reply]) -> Result<()> {
+    for batch in replies.chunks(github.batches.size()) {
+        github.batches.wait_for_turn(batch.len());
+        // GitHub would add the replies to that review, where nobody else sees them.
+        if has_pending_review(github, pull)? {
+            return Err(Error::outside("the threads were not answered, as this account has a pending review there")
+                .hint("Submit or discard your review, then run again"));
+        }
         for result in REPLY.send(github, batch.iter().map(|reply| vec![&*reply.thread_id, &reply.body]))? {
             match result["comment"]["state"].as_str() {
                 Some("SUBMITTED") => {}
@@ -48,8 +102,16 @@ pub fn reply(github: &GitHub, replies: &[Reply]) -> Result<()> {
     Ok(())
 }
 
+fn has_pending_review(github: &GitHub, pull: &Pull) -> Result<bool> {
+    let variables = json!({"owner": github.owner, "name": github.name, "number": pull.number});
+    let found: Value = github.client.query(&github.server.graphql, PENDING_REVIEWS, &variables)?;
+    let reviews = found["repository"]["pullRequest"]["reviews"]["nodes"].as_array();
+    Ok(reviews.into_iter().flatten().any(|review| review["viewerDidAuthor"] == true))
+}
+
 pub fn resolve(github: &GitHub, thread_ids: &[String]) -> Result<()> {
-    for batch in thread_ids.chunks(BATCH) {
+    for batch in thread_ids.chunks(github.batches.size()) {
+        github.batches.wait_for_turn(0);
         let results = RESOLVE.send(github, batch.iter().map(|id| vec![id.as_str()]))?;
         if results.iter().any(|result| result["thread"]["isResolved"] != true) {
             return Err(unconfirmed("a thread was resolved"));
@@ -92,8 +154,13 @@ impl Mutation {
             let named = self.inputs.iter().zip(values);
             variables.extend(named.map(|((name, _), value)| (format!("{name}{call}"), json!(value))));
         }
-        let mut results: BTreeMap<String, Value> =
-            github.client.execute(&github.server.graphql, &self.document(count), &variables.into())?;
+        let sent = github.client.execute(&github.server.graphql, &self.document(count), &variables.into());
+        // A call with no result may still have taken effect, so the caller reads again before it sends more.
+        let mut results: BTreeMap<String, Value> = sent.inspect_err(|fault| {
+            if fault.asked_too_much() {
+                github.batches.halve(count);
+            }
+        })?;
         Ok((0..count).map(|call| results.remove(&format!("call{call}")).unwrap_or_default()).collect())
     }
 }

@@ -12,6 +12,8 @@ fn bot(progress: Progress) -> BotState {
         bot: "bot".into(),
         progress,
         request: Some("review".into()),
+        reviewer: None,
+        ignores_apps: false,
         required: true,
         seen: true,
         has_completion_signal: true,

@@ -3,6 +3,8 @@
 mod list;
 mod thread;
 
+use std::sync::atomic::Ordering;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
@@ -71,10 +73,11 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
     let (mut reviews, mut conversation, mut reactions) = (List::unread(), List::unread(), List::unread());
     // Each cursor comes from the page before it, so the one way to get two pages at once is from both ends.
     let (mut threads, mut last_threads) = (List::unread(), List::unread());
-    let (mut size, mut reviews_at_first) = (PAGE, None);
+    let mut reviews_at_first = None;
     // Unknown until the first page has come.
     let mut threads_left = None;
     for _ in 0..MAX_PAGES {
+        let size = if github.needs_light_pages.load(Ordering::Relaxed) { LIGHT_PAGE } else { PAGE };
         let variables = json!({
             "owner": github.owner, "name": github.name, "number": number, "size": size,
             "reviews": reviews.next.has_more, "reviewsCursor": reviews.next.cursor,
@@ -84,9 +87,13 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
             "lastThreads": threads_left > Some(size) && last_threads.next.has_more,
             "lastThreadsCursor": last_threads.next.cursor,
         });
-        let Data { viewer, repository } = match github.client.query(&github.server.graphql, LISTS, &variables) {
-            Err(Fault { kind: FaultKind::Passing | FaultKind::Other, .. }) if size > LIGHT_PAGE => {
-                size = LIGHT_PAGE;
+        let answer = match size {
+            PAGE => github.client.large_query(&github.server.graphql, LISTS, &variables),
+            _ => github.client.query(&github.server.graphql, LISTS, &variables),
+        };
+        let Data { viewer, repository } = match answer {
+            Err(Fault { kind: FaultKind::TooHeavy | FaultKind::Passing | FaultKind::Other, .. }) if size == PAGE => {
+                github.needs_light_pages.store(true, Ordering::Relaxed);
                 continue;
             }
             answer => answer?,

@@ -88,6 +88,16 @@ fn a_query_that_is_too_much_for_github_is_asked_in_smaller_pages() {
 }
 
 #[test]
+fn a_query_that_times_out_is_never_sent_at_that_size_again() {
+    let is_full = |seen: &Seen| seen.json["variables"]["size"] == 100;
+    let (stub, github) =
+        serve_pull(move |seen| if is_full(seen) { canned(502, "") } else { pages(seen, &threads(50)) });
+    assert_reads_threads(&github, 50);
+    assert_reads_threads(&github, 50);
+    assert_eq!(stub.seen().iter().filter(|seen| is_full(seen)).count(), 1);
+}
+
+#[test]
 fn translates_the_pull_request_and_leaves_drafts_out() {
     let (mut answered, mut unsent, mut draft) = (thread(0), thread(3), inline(2));
     draft["state"] = "PENDING".into();
@@ -160,7 +170,7 @@ fn an_unknown_pull_request_is_named() {
 }
 
 #[test]
-fn answers_twenty_threads_in_a_request_with_text_only_in_variables() {
+fn answers_ten_threads_in_a_request_with_text_only_in_variables() {
     let (stub, github) = serve(&[], |_, seen| match seen.json["query"].as_str() {
         Some(document) if document.starts_with("mutation") => {
             graphql_parser::parse_query::<&str>(document).unwrap();
@@ -169,22 +179,24 @@ fn answers_twenty_threads_in_a_request_with_text_only_in_variables() {
             let results = (0..document.matches("(input:").count()).map(|call| (format!("call{call}"), result.clone()));
             canned(200, json!({"data": results.collect::<Value>()}))
         }
+        Some(document) if document.starts_with("query PendingReviews") => canned(200, json!({"data": {}})),
         Some(_) => pages(seen, &threads(0)),
         None => canned(200, rest_pull()),
     });
     let pull = github.snapshot(7).unwrap().pull;
-    let ids: Vec<_> = (0..21).map(|n| format!("T{n}")).collect();
+    let ids: Vec<_> = (0..11).map(|n| format!("T{n}")).collect();
     let replies: Vec<_> = ids.iter().map(|id| Reply { thread_id: id.clone(), body: format!("\"}}) {id}") }).collect();
     github.reply(&pull, &replies).unwrap();
-    github.resolve(&pull, &ids[..20]).unwrap();
+    github.resolve(&pull, &ids[..10]).unwrap();
     github.resolve(&pull, &[]).unwrap();
     github.post_comment(&pull, "new").unwrap();
     github.edit_comment(&pull, "9", "edited").unwrap();
 
-    let sent = stub.seen().split_off(2);
+    let mut sent = stub.seen().split_off(2);
+    sent.retain(|seen| !seen.json["query"].as_str().is_some_and(|document| document.starts_with("query")));
     assert_eq!(sent.len(), 5);
-    assert_eq!(sent[1].json["variables"], json!({"pullRequestReviewThreadId0": "T20", "body0": "\"}) T20"}));
-    assert_eq!(sent[2].json["variables"]["threadId19"], "T19");
+    assert_eq!(sent[1].json["variables"], json!({"pullRequestReviewThreadId0": "T10", "body0": "\"}) T10"}));
+    assert_eq!(sent[2].json["variables"]["threadId9"], "T9");
     let rest: Vec<_> =
         sent[3..].iter().map(|seen| format!("{} {} {}", seen.method, seen.url.path(), seen.json["body"])).collect();
     assert_eq!(
