@@ -32,8 +32,6 @@ pub fn dismiss(pull: &PullRequest, snapshot: Snapshot, ids: &[String], reason: &
         finding.settle(Outcome::Dismissed, decision);
     }
     report::post_dismissal(pull, &mut fresh, &findings, &dismissal.reason)?;
-    report::write_carefully(pull, &mut fresh, |snapshot| {
-        report::answer(pull, snapshot, &findings, &ledger, &HashMap::new())
-    })?;
+    report::answer(pull, &mut fresh, &findings, &ledger, &HashMap::new())?;
     Ok(findings)
 }
