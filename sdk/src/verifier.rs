@@ -23,8 +23,9 @@ pub trait Verifier: Default {
     }
 
     /// The tests in the output of one of its test steps. Without this method, the common runners are read.
-    fn read_tests(&self, _step: &Step, output: &str) -> TestResults {
-        crate::gates::read_tests(output)
+    fn read_tests(&self, step: &Step, output: &str) -> TestResults {
+        let is_cut_short = crate::gates::stops_at_a_failure(&format!("{} {}", step.program, step.args.join(" ")));
+        crate::gates::read_tests(if is_cut_short { "" } else { output })
     }
 
     /// The complaints in the output of one of its own steps or, given `None`, in any log.

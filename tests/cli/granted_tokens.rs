@@ -66,3 +66,13 @@ fn another_token_may_be_granted() {
         .run()
         .exits(0);
 }
+
+#[test]
+fn the_form_that_a_ci_checkout_leaves_is_known_too() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let project = Project::basket();
+    let header = format!("AUTHORIZATION: basic {}", BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}")));
+    project.clone.git(&["config", "http.extraHeader", &header]);
+    let verify = project.prmend(&["verify"]).env("PRMEND_VERIFY_READ", &format!("[{:?}]", project.clone.path));
+    assert_refused(&project, verify, "verify.read");
+}

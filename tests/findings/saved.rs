@@ -124,6 +124,6 @@ fn a_reply_whose_last_page_is_missing_is_warned_of() {
     };
     let warnings = |files: &[&str]| offline.prmend(&["findings", "--json", "--from"]).args(files).run().warnings();
     let (first, last) = (page("first.json", true), page("last.json", false));
-    crate::support::assert_mentions(&warnings(&[&first]).concat(), &["more pages", "--paginate"]);
+    crate::support::assert_mentions(&warnings(&[&first]).concat(), &["more pages", "prmend fetch"]);
     assert_eq!(warnings(&[&last, &first]), [""; 0]);
 }

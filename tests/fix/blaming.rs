@@ -91,3 +91,14 @@ fn a_fix_that_crashes_the_gate_is_blamed() {
     run.assert_outcomes(&[(comment, "failed")]);
     assert_mentions(&run.field(comment, "reason"), &["its fix fails", "crashed"]);
 }
+
+#[test]
+fn a_fix_that_always_gets_the_gate_killed_does_not_sink_the_others() {
+    let setup = Setup { config: gate("! grep -q GREEDY src/* || kill -KILL $$"), ..Setup::default() };
+    let project = Project::basket_with(setup);
+    let greedy = project.suggest(1..=1, "value_1 = GREEDY\n");
+    let good = project.suggest(5..=5, "value_5 = 50\n");
+    let run = project.fix().exits(1);
+    run.assert_outcomes(&[(greedy, "failed"), (good, "fixed")]);
+    assert_mentions(&run.field(greedy, "reason"), &["killed by a signal"]);
+}

@@ -64,3 +64,11 @@ cases! { a_granted_secret_stops_only_the_fix_that_holds_it;
     a_secret_of_the_gates: "PRMEND_VERIFY_ENV";
     a_secret_of_the_fetch_step: "PRMEND_VERIFY_FETCH_ENV";
 }
+
+#[test]
+fn a_literal_value_is_no_secret_because_another_variable_has_it_too() {
+    let project = Project::basket();
+    project.machine.write_user_config("verify.set = { QUEUE = 'database' }");
+    let comment = project.suggest(2..=2, "value_2 = 'database'\n");
+    project.on_pull("fix").env("SESSION_DRIVER", "database").run().assert_outcomes(&[(comment, "fixed")]);
+}

@@ -62,3 +62,13 @@ fn another_gate_can_stand_in_for_it() {
     let bad = project.suggest(7..=7, "doubles WRONG\n");
     project.fix().exits(1).assert_outcomes(&[(good, "fixed"), (bad, "failed")]);
 }
+
+#[test]
+fn a_test_that_fails_on_the_head_by_chance_is_not_excused() {
+    let unlucky =
+        "if [ ! -e $HOME/ran ]; then touch $HOME/ran; printf 'ok 1 - adds\\nnot ok 2 - halves\\n'; exit 1; fi\n";
+    let project = waiving(&format!("{unlucky}{NAMED}"), "");
+    let comment = project.suggest(5..=5, "halves BROKEN\n");
+    let run = project.fix().exits(1);
+    assert_mentions(&run.field(comment, "reason"), &["`halves` passes without the fix"]);
+}

@@ -1,4 +1,4 @@
-"""A build backend that needs no download. It packs the one module `core.py`."""
+"""A build backend that needs no download. It packs the one module `lib/core.py`."""
 
 import os
 import zipfile
@@ -11,14 +11,10 @@ def write(folder, path, content):
         wheel.writestr(path, content)
         wheel.writestr("core-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: core\nVersion: 1\n")
         wheel.writestr("core-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-        wheel.writestr("core-1.dist-info/RECORD", "")
+        wheel.writestr("core-1.dist-info/RECORD", f"{path},,\n")
     return NAME
 
 
 def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
-    with open("core.py") as module:
+    with open("lib/core.py") as module:
         return write(wheel_directory, "core.py", module.read())
-
-
-def build_editable(wheel_directory, config_settings=None, metadata_directory=None):
-    return write(wheel_directory, "core.pth", os.getcwd())

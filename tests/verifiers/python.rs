@@ -68,10 +68,10 @@ fn a_path_dependency_is_the_fixed_code(manifest: (&str, &str)) {
         ("api/tests/test_shop.py", &TEST.1.replace("shop", "core")),
         ("core/pyproject.toml", core),
         ("core/backend.py", include_str!("backend.py")),
-        ("core/core.py", SOURCE),
+        ("core/lib/core.py", SOURCE),
         ("core/test_core.py", "def test_nothing_much():\n    assert True\n"),
     ];
-    suggest(&files, "core/core.py", 2, "    return a * b\n").fails("pytest (api)", "assert 2 == 3");
+    suggest(&files, "core/lib/core.py", 2, "    return a * b\n").fails("pytest (api)", "assert 2 == 3");
 }
 
 const UV_SOURCE: &str =

@@ -65,14 +65,14 @@ fn find_mistake(words: &[String]) -> Option<Mistake> {
         && let Some(split) = shlex::split(line)
         && let Some(mistake) = first_shell_word(&read(&split))
     {
-        return Some(Mistake { word: mistake, right_form: in_shell(&read(&split), line.clone()) });
+        return Some(Mistake { word: mistake, right_form: in_shell(&read(&split)) });
     }
     let meant = read(words);
     let word = first_shell_word(&meant)?;
     if !meant.iter().any(|word| matches!(word, Word::Operator(_))) {
         return Some(Mistake { word, right_form: [&["env".into()], words].concat() });
     }
-    let mut right_form = in_shell(&meant, meant.iter().map(as_shell_text).collect::<Vec<_>>().join(" "));
+    let mut right_form = in_shell(&meant);
     if words.iter().any(|word| word == PROMPT) {
         right_form.extend(["sh".into(), PROMPT.into()]);
     }
@@ -94,10 +94,11 @@ fn read(words: &[String]) -> Vec<Word<'_>> {
     let mut previous = "";
     for word in words.iter().map(String::as_str) {
         let is_value = matches!(word, ";" | "|") && SEPARATOR_OPTIONS.contains(&previous);
+        let is_joined = ["&&", "|| ", "| "].iter().any(|operator| word.starts_with(operator));
         if word == ";" && is_in_exec || is_value {
             is_in_exec = false;
             meant.push(Word::Plain(word));
-        } else if OPERATOR.is_match(word) {
+        } else if OPERATOR.is_match(word) || is_joined && !previous.starts_with('-') {
             program.take_if(|_| !word.contains(['<', '>']));
             meant.push(Word::Operator(word));
         } else if program.is_none() && ASSIGNMENT.is_match(word) {
@@ -130,6 +131,8 @@ fn as_shell_text(word: &Word) -> String {
         // A pattern was meant for the shell too.
         Word::Plain(text) if text.contains('*') && !text.contains([' ', '\'', '"', '(', ';']) => text.into(),
         Word::Plain(text) => quote(text),
+        // Left as they are, these would hide a failure of the command before them.
+        Word::Operator(";" | "&") => "|| exit;".into(),
         Word::Operator(operator) => operator.into(),
         Word::Assignment(assignment) => {
             let (name, value) = assignment.split_once('=').unwrap_or_default();
@@ -138,11 +141,16 @@ fn as_shell_text(word: &Word) -> String {
     }
 }
 
-/// A plain shell would report only the last command of a pipe or a list, and so hide a failure of the others.
-fn in_shell(meant: &[Word], script: String) -> Vec<String> {
-    let has = |wanted: &str| meant.iter().any(|word| matches!(word, Word::Operator(operator) if *operator == wanted));
-    let shell = if has("|") || has("|&") || has("&>") { vec!["bash", "-o", "pipefail"] } else { vec!["sh"] };
-    let script = if has(";") || script.contains(';') { format!("set -e; {script}") } else { script };
+fn in_shell(meant: &[Word]) -> Vec<String> {
+    // A plain shell would report only the last command of a pipe.
+    let needs_bash = |word: &Word| match word {
+        Word::Operator(operator) => {
+            operator.starts_with('|') && !operator.starts_with("||") || operator.starts_with("&>")
+        }
+        Word::Plain(_) | Word::Assignment(_) => false,
+    };
+    let shell = if meant.iter().any(needs_bash) { vec!["bash", "-o", "pipefail"] } else { vec!["sh"] };
+    let script = meant.iter().map(as_shell_text).collect::<Vec<_>>().join(" ");
     shell.into_iter().chain(["-c"]).map(String::from).chain([script]).collect()
 }
 
@@ -156,11 +164,14 @@ mod tests {
 
     #[test]
     fn each_mistake_gets_the_form_that_does_what_was_meant() {
-        let cases: [(&[&str], &[&str]); 10] = [
+        let cases: [(&[&str], &[&str]); 13] = [
+            (&["a", "&&", "b", ";", "c"], &["sh", "-c", "a && b || exit; c"]),
+            (&["a", "&", "b"], &["sh", "-c", "a || exit; b"]),
+            (&["a", "&& b"], &["sh", "-c", "a && b"]),
             (&["make", "lint", "&&", "make", "a b"], &["sh", "-c", "make lint && make 'a b'"]),
             (&["make", "||", "make", "again"], &["sh", "-c", "make || make again"]),
-            (&["make", ";", "pytest"], &["sh", "-c", "set -e; make ; pytest"]),
-            (&["make", "lint;", "pytest"], &["sh", "-c", "set -e; make lint ; pytest"]),
+            (&["make", ";", "pytest"], &["sh", "-c", "make || exit; pytest"]),
+            (&["make", "lint;", "pytest"], &["sh", "-c", "make lint || exit; pytest"]),
             (&["make", "2>&1", "|", "tee", "log"], &["bash", "-o", "pipefail", "-c", "make 2>&1 | tee log"]),
             (&["make", ">/dev/null"], &["sh", "-c", "make >/dev/null"]),
             (&["MODE=a b", "make"], &["env", "MODE=a b", "make"]),

@@ -41,7 +41,7 @@ impl Default for FixConfig {
             deliver: Delivery::Push,
             atomic: false,
             max_fixes: 20,
-            max_gate_runs: 30,
+            max_gate_runs: 45,
             max_attempts: 5,
             max_rounds: 10,
             max_time: Duration::from_hours(2),
@@ -84,6 +84,9 @@ pub struct VerifyConfig {
     /// The names in `set` that come from the user and might be secrets after all. The session works them out.
     #[serde(skip)]
     pub kept_from_forks: BTreeSet<String>,
+    /// The variables that `${VAR}` brought into the values of `set`.
+    #[serde(skip)]
+    pub set_from: Vec<String>,
     /// Your variables that gates get. Any that might be a secret is treated as one.
     pub env: Vec<String>,
     /// Paths that gates may read.
@@ -109,6 +112,7 @@ impl Default for VerifyConfig {
             network: false,
             set: BTreeMap::new(),
             kept_from_forks: BTreeSet::new(),
+            set_from: Vec::new(),
             env: Vec::new(),
             read: Vec::new(),
             ports: Vec::new(),

@@ -30,12 +30,14 @@ pub struct Layer {
     pub(super) name: String,
     pub(super) table: Table,
     pub(super) trust: Trust,
+    /// The variables that `${VAR}` brought into `verify.set`.
+    pub(super) set_from: Vec<String>,
 }
 
 impl Layer {
     /// Reads a TOML file. Plugin paths are taken from `folder`; with none, they stay relative.
     pub fn parse(name: &str, bytes: &[u8], folder: Option<&Path>, trust: Trust, env: &Environment) -> Result<Self> {
-        let mut layer = Self { name: name.into(), table: parse_toml(name, bytes)?, trust };
+        let mut layer = Self { name: name.into(), table: parse_toml(name, bytes)?, trust, set_from: Vec::new() };
         layer.refuse_shell_words()?;
         layer.expand_variables(env)?;
         layer.validate()?;
@@ -53,7 +55,7 @@ impl Layer {
             Some((table, key)) => nest(nest(value.into(), key).into(), table),
             None => nest(value.into(), key),
         };
-        Self { name: name.into(), table, trust: Trust::User }
+        Self { name: name.into(), table, trust: Trust::User, set_from: Vec::new() }
     }
 
     /// A layer for each `PRMEND_<TABLE>_<KEY>`, whose value is TOML or else a bare string.
@@ -115,6 +117,10 @@ impl Layer {
         for (key, text) in strings.into_iter().filter(|(_, text)| text.contains("${")) {
             if self.trust == Trust::Checkout {
                 return Err(trust::refusal(&self.name, &format!("use ${{VAR}} in {key}")));
+            }
+            if key.starts_with("verify.set.") {
+                let names = text.split("${").skip(1).filter_map(|rest| rest.split_once('}'));
+                self.set_from.extend(names.map(|(name, _)| name.to_owned()));
             }
             *text = expand(text, env).map_err(|name| {
                 Error::usage(format!("{}: ${{{name}}} is not set", self.name)).hint("Set it, or remove it from there.")

@@ -37,7 +37,9 @@ pub fn resolve<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Result<Config
     let mut merged = Table::new();
     let mut users_own = Table::new();
     let mut config = Config::default();
+    let mut set_from = Vec::new();
     for layer in layers {
+        set_from.extend(layer.set_from.iter().cloned());
         lay_over(&mut merged, layer);
         if layer.trust == Trust::User {
             lay_over(&mut users_own, layer);
@@ -54,6 +56,7 @@ pub fn resolve<'a>(layers: impl IntoIterator<Item = &'a Layer>) -> Result<Config
         let own = Config::deserialize(users_own).map_err(|error| Error::usage(error.message()))?;
         config.plugins.without_checkout = Some(Box::new(own.plugins));
     }
+    config.verify.set_from = set_from;
     check(&config)?;
     Ok(config)
 }

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use super::Secrets;
 use crate::config::ForgeConfig;
 use crate::environment::Environment;
@@ -46,6 +48,8 @@ impl<'a> ForgeTokens<'a> {
     pub fn register(config: &ForgeConfig, own_files: Vec<PathBuf>, env: &'a Environment, secrets: &'a Secrets) -> Self {
         for token in VARIABLES.into_iter().filter(|name| *name != APP_KEY).filter_map(|name| env.get(name)) {
             secrets.keep_forge_token(token);
+            // The form in which GitHub's checkout action leaves it in a clone's settings.
+            secrets.keep_forge_token(&BASE64_STANDARD.encode(format!("x-access-token:{token}")));
         }
         let mut candidates = own_files;
         for hosts in gh_hosts_files(env) {

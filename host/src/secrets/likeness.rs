@@ -25,8 +25,8 @@ const ENDINGS: &[&str] = &[
     "token",
     "tokens",
 ];
-const PARTS: &[&str] = &["authoriz", "cred", "passw", "secret"];
-const WORDS: &[&str] = &["jwt", "otp", "pat", "pin", "pw", "sas", "sig", "sk"];
+const PARTS: &[&str] = &["authoriz", "cred", "passc", "passw", "pswd", "pswrd", "secret"];
+const WORDS: &[&str] = &["jwt", "otp", "pat", "pin", "psk", "psw", "pw", "sas", "sig", "sk"];
 
 /// What stands between the words of a setting, a path or an address. An `@` is not one, as it follows a login.
 const SEPARATORS: &[char] = &['-', '_', '.', '/', '\\', ':', ',', '=', ' '];
@@ -43,7 +43,13 @@ pub fn is_plain(value: &str) -> bool {
     let words: Vec<_> = value.split(SEPARATORS).filter(|word| !word.is_empty()).collect();
     let codes = words.iter().filter(|word| !is_word(word) && !is_number(word));
     let has_few_codes = codes.clone().count() <= 2 && codes.clone().all(|code| is_short_code(code));
-    has_few_codes && !is_passphrase(value, &words) && !speaks_of_secret(value) && !super::SECRET_SHAPES.is_match(value)
+    // As in `Sunshine-2024`, which is made to meet the rules for a password.
+    let is_word_and_number = matches!(words[..], [word, number] if has_capital(word) && is_number(number));
+    has_few_codes
+        && !is_word_and_number
+        && !is_passphrase(value, &words)
+        && !speaks_of_secret(value)
+        && !super::SECRET_SHAPES.is_match(value)
 }
 
 fn speaks_of_secret(text: &str) -> bool {
@@ -63,6 +69,10 @@ fn is_word(word: &str) -> bool {
         && word.chars().all(|letter| letter.is_ascii_alphabetic())
         && has_one_case
         && can_be_spoken
+}
+
+fn has_capital(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase)
 }
 
 /// A port, a size, a version or a date.
@@ -110,7 +120,17 @@ mod tests {
 
     #[test]
     fn a_name_or_a_shape_makes_a_secret() {
-        for name in ["PGPASSWORD", "NPM_TOKEN", "apiKey", "DB_PASS", "DB_PW", "CLIENT_SECRET_2", "npm_config__auth"] {
+        for name in [
+            "DB_PASSCODE",
+            "SMTP_PSWD",
+            "PGPASSWORD",
+            "NPM_TOKEN",
+            "apiKey",
+            "DB_PASS",
+            "DB_PW",
+            "CLIENT_SECRET_2",
+            "npm_config__auth",
+        ] {
             assert!(might_be_secret(name, "production"), "{name}");
         }
         for value in [
@@ -121,6 +141,7 @@ mod tests {
             "3f9a0c1d77be",
             "123e4567-e89b-12d3-a456-426614174000",
             "hunter22",
+            "Sunshine-2024",
             "48151623",
             "qWeRtYuIoP",
             "xkqzvbtrwm",

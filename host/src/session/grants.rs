@@ -11,7 +11,7 @@ use crate::{Result, agent, process};
 pub fn admit(config: &mut Config, repository: Option<&Layer>, setup: &Setup) -> Result<()> {
     refuse_forge_tokens(config, setup)?;
     let verify = &mut config.verify;
-    for names in [&verify.env, &verify.fetch_env] {
+    for names in [&verify.env, &verify.fetch_env, &verify.set_from] {
         process::keep_granted_secrets(names, &setup.env, &setup.secrets);
     }
     for (name, value) in &verify.set {
@@ -19,9 +19,6 @@ pub fn admit(config: &mut Config, repository: Option<&Layer>, setup: &Setup) -> 
         if repository.is_some_and(|layer| layer.sets_variable(name, value)) {
             continue;
         }
-        // `${VAR}` can bring a secret of ours into the value.
-        let expanded = setup.env.iter().filter(|(_, ours)| value.contains(ours));
-        expanded.for_each(|(name, ours)| setup.secrets.keep_if_secret(name, ours));
         if might_be_secret(name, value) || setup.secrets.found_in(value) {
             verify.kept_from_forks.insert(name.clone());
         }

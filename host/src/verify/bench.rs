@@ -31,10 +31,11 @@ pub struct FailedFetch {
     pub error: Error,
 }
 
-pub enum Ran {
-    Gates(Vec<Gate>),
-    /// Something outside ended a gate, so the run says nothing about the code.
-    Killed(Error),
+/// One pass over a plan's checks.
+pub struct Ran {
+    pub gates: Vec<Gate>,
+    /// Set if a signal from outside ended the last of them.
+    pub kill: Option<Error>,
 }
 
 impl Bench {
@@ -83,7 +84,10 @@ impl Bench {
                 result
             });
             match result {
-                Err(error) if planned.is_optional => self.go_on_without(&error),
+                Err(error) if planned.is_optional => {
+                    let cause = text::one_line(&error.cause, 500);
+                    self.events.warn(format!("verify.commands may lack their dependencies, as {cause}"));
+                }
                 Err(error) => return Err(Box::new(FailedFetch { step: step.clone(), error })),
                 Ok(()) => {}
             }
@@ -94,22 +98,12 @@ impl Bench {
     fn run_fetch(&self, planned: &Planned, plan: &Plan, tree: Oid) -> Result<()> {
         self.checkout.reset(tree, &plan.caches)?;
         let (output, remark) = self.run(planned)?;
-        self.check_success(&planned.step, &output, remark)?;
-        self.checkout.keep_untracked(tree)
-    }
-
-    fn check_success(&self, step: &Step, output: &Output, remark: Option<String>) -> Result<()> {
-        if output.succeeded() {
-            return Ok(());
+        if !output.succeeded() {
+            let said = self.secrets.scrub(text::tail(output.text().trim(), 1500));
+            let hint = remark.unwrap_or_else(|| "Check that it works in a fresh clone".into());
+            return Err(Error::outside(format!("`{}` failed:\n{said}", planned.step.name)).hint(format!("{hint}.")));
         }
-        let said = self.secrets.scrub(text::tail(output.text().trim(), 1500));
-        let hint = remark.unwrap_or_else(|| "Check that it works in a fresh clone".into());
-        Err(Error::outside(format!("`{}` failed:\n{said}", step.name)).hint(format!("{hint}.")))
-    }
-
-    fn go_on_without(&self, install: &Error) {
-        let cause = text::one_line(&install.cause, 500);
-        self.events.warn(format!("verify.commands may lack their dependencies, as {cause}"));
+        self.checkout.keep_untracked(tree)
     }
 
     /// Runs the plan's checks on a fresh checkout of `tree`, in order, until `is_last` says so.
@@ -126,48 +120,39 @@ impl Bench {
             if gates.last().is_none_or(|last| last.status == Status::Void) {
                 self.checkout.reset(tree, &plan.caches)?;
             }
+            let mut kill = None;
             let gate = if let Some(gap) = self.gap_for(step) {
                 Gate { remark: Some(gap.missing.reason.clone()), ..Gate::new(&step.name, step.kind, Status::Void) }
-            } else if planned.is_optional {
-                self.run_optional(planned)?
+            } else if planned.is_optional && self.failed_to_install(&step.dir) {
+                // Nothing is there to prepare.
+                Gate::new(&step.name, step.kind, Status::Passed)
             } else {
                 let (output, remark) = self.run(planned)?;
-                if was_killed(&output) {
-                    return Ok(Ran::Killed(killed(step)));
-                }
+                kill = was_killed(&output).then(|| killed(step));
                 self.read(planned, &output, remark, verifiers)?
             };
             let stop = is_last(index, &gate);
             gates.push(gate);
-            if stop {
-                break;
+            if stop || kill.is_some() {
+                return Ok(Ran { gates, kill });
             }
         }
-        Ok(Ran::Gates(gates))
+        Ok(Ran { gates, kill: None })
     }
 
-    fn run_optional(&self, planned: &Planned) -> Result<Gate> {
-        let step = &planned.step;
-        if let Err(error) = self.run(planned).and_then(|(output, remark)| self.check_success(step, &output, remark)) {
-            self.go_on_without(&error);
-        }
-        Ok(self.voided(step)?.unwrap_or_else(|| Gate::new(&step.name, step.kind, Status::Passed)))
-    }
-
-    /// The result of a step that has just run, if it changed a tracked file.
-    fn voided(&self, step: &Step) -> Result<Option<Gate>> {
-        let remark = self.checkout.altered()?.first().map(|path| format!("it changed the tracked file {path}"));
-        Ok(remark.is_some().then(|| Gate { remark, ..Gate::new(&step.name, step.kind, Status::Void) }))
+    fn failed_to_install(&self, dir: &str) -> bool {
+        self.fetched.iter().any(|(step, result)| step.dir == dir && result.is_err())
     }
 
     /// The result of a gate that has just run.
     fn read(&self, planned: &Planned, output: &Output, remark: Option<String>, verifiers: &Verifiers) -> Result<Gate> {
         let step = &planned.step;
-        let mut gate = match self.voided(step)? {
-            Some(void) => void,
-            None if passes(step, output) => Gate::new(&step.name, step.kind, Status::Passed),
-            None => Gate { remark, ..Gate::new(&step.name, step.kind, Status::Failed) },
+        let (status, remark) = match self.checkout.altered()?.first() {
+            Some(path) => (Status::Void, Some(format!("it changed the tracked file {path}"))),
+            None if passes(step, output) => (Status::Passed, None),
+            None => (Status::Failed, remark),
         };
+        let mut gate = Gate { remark, ..Gate::new(&step.name, step.kind, status) };
         gate.is_waived = self.grants.config.allow_failing.contains(&step.name);
         gate.can_name_tests = !step.naming_args.is_empty();
 
@@ -182,7 +167,7 @@ impl Bench {
             }
         }
         let printed = self.secrets.scrub(&rooted_at(""));
-        let is_whole = matches!(output.end, End::Exited(_)) && !output.is_cut();
+        let is_whole = matches!(output.end, End::Exited(_)) && !was_killed(output) && !output.is_cut();
         if step.kind == StepKind::Test && is_whole && (gate.is_waived || gate.status == Status::Failed) {
             let tests = verifiers.read_tests(planned, &printed)?;
             // A failure that names no test is not explained by the names.
@@ -210,7 +195,7 @@ impl Bench {
             End::TimedOut => Some(format!("it timed out after {} s, which is verify.timeout", timeout.as_secs())),
             End::Crashed => Some("it crashed".into()),
             _ if output.succeeded() => None,
-            _ if was_killed(&output) => Some(KILLED_HINT.into()),
+            _ if was_killed(&output) => Some("it was killed by a signal".into()),
             _ => self.runner.likely_denial(&command, &output).map(|denial| self.grants.advice(denial, step.kind)),
         };
         Ok((output, remark))
@@ -221,14 +206,12 @@ fn passes(step: &Step, output: &Output) -> bool {
     output.succeeded() && (!step.fails_on_output || output.stdout.trim().is_empty())
 }
 
-const KILLED_HINT: &str = "Check that this machine has memory enough for it, and run again";
-
 /// A shell whose child gets SIGKILL or SIGTERM exits with 137 or 143.
 fn was_killed(output: &Output) -> bool {
     matches!(output.end, End::Killed | End::Exited(137 | 143))
 }
 
 fn killed(step: &Step) -> Error {
-    Error::outside(format!("`{}` was killed by a signal, which no fix is blamed for", step.name))
-        .hint(format!("{KILLED_HINT}."))
+    Error::outside(format!("`{}` was killed by a signal", step.name))
+        .hint("Check that this machine has memory enough for it, and run again.")
 }

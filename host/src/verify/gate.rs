@@ -28,7 +28,7 @@ pub enum Status {
     Failed,
     /// It fails on the untouched head too, and that is allowed.
     Tolerated,
-    /// It did not test the tree that would be committed: it changed a tracked file, or a part of the tree is missing.
+    /// It did not test the tree that would be committed: it changed a tracked file or was killed, or a part is missing.
     Void,
 }
 named!(Status { Passed = "passed", Failed = "failed", Tolerated = "tolerated", Void = "void" });

@@ -51,10 +51,10 @@ pub fn working_tree(session: &Session) -> Result<Vec<Gate>> {
     let scope = Scope::local(clone, Unconfined::Allowed);
     let mut bench = Bench::open(session, &head, &scope, &verifiers)?;
     bench.fetch(&plan, tree).map_err(|failed| failed.error)?;
-    let mut gates = match bench.run_gates(&plan, &verifiers, tree, |_, _| false)? {
-        Ran::Gates(gates) => gates,
-        Ran::Killed(error) => return Err(error),
-    };
+    let Ran { mut gates, kill } = bench.run_gates(&plan, &verifiers, tree, |_, _| false)?;
+    if let Some(error) = kill {
+        return Err(error);
+    }
     for gate in gates.iter_mut().filter(|gate| gate.status == Status::Failed && gate.is_waived) {
         gate.status = Status::Tolerated;
     }

@@ -41,7 +41,7 @@ pub struct Planned {
     /// The plugin that gave it.
     pub plugin: Actor,
     pub step: Step,
-    /// It installs what the user's own commands may or may not need, so its failure is only a warning.
+    /// It installs what the user's own commands may or may not need, so a failed install is only a warning.
     pub is_optional: bool,
 }
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::judge::{Verdict, judge};
 use super::{Failure, Gate, Plan, Status};
 use crate::git::Oid;
+use crate::plugin::wit::verifier_types::StepKind;
 
 /// How often a gate must fail on one tree before that is believed.
 const FAILURES_TO_BELIEVE: usize = 2;
@@ -61,6 +62,15 @@ impl Runs {
         self.of_head.iter().all(|results| !results.is_empty())
     }
 
+    /// Whether a waived test gate has failed on the head in its only run there.
+    pub fn has_unconfirmed_waiver(&self) -> bool {
+        let is_unconfirmed = |results: &Vec<Gate>| match &results[..] {
+            [only] => only.is_waived && only.kind == StepKind::Test && only.status == Status::Failed,
+            _ => false,
+        };
+        self.of_head.iter().any(is_unconfirmed)
+    }
+
     /// The names of the gates that have both passed and failed on one tree.
     pub fn flaky(&self) -> &BTreeSet<String> {
         &self.flaky
@@ -91,15 +101,15 @@ impl Runs {
         judge(gate, self.of_head[index].iter().max_by_key(soundness))
     }
 
-    fn first_failure(&self, run: &Run) -> Option<(usize, Failure)> {
+    fn first_failure(&self, run: &Run) -> Option<(usize, Box<Failure>)> {
         run.gates.iter().enumerate().find_map(|(index, gate)| match self.judge(index, gate) {
-            Verdict::Failed(failure) => Some((index, *failure)),
+            Verdict::Failed(failure) => Some((index, failure)),
             _ => None,
         })
     }
 
     /// What the last run of these fixes shows. `None` if there is none, or it stopped at a gate that is now tolerated.
-    pub fn result(&self, fixes: &[usize]) -> Option<Result<Passed, Failure>> {
+    pub fn result(&self, fixes: &[usize]) -> Option<Result<Passed, Box<Failure>>> {
         let run = self.of_fixes.get(fixes)?.last()?;
         match self.first_failure(run) {
             Some((_, failure)) => Some(Err(failure)),

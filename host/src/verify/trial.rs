@@ -7,7 +7,7 @@ use super::judge::Verdict;
 use super::repair::Repairer;
 use super::runs::{Repeat, Run, Runs};
 use super::sift::{Stop, Tester};
-use super::{Bench, Failure, Gate, Obstacle, Passed, Plan, Scope, Verifiers, final_tree};
+use super::{Bench, Failure, Gate, Obstacle, Passed, Plan, Scope, Status, Verifiers, final_tree};
 use crate::git::{Head, Oid};
 use crate::propose::Pool;
 use crate::session::Session;
@@ -98,25 +98,29 @@ impl<'a> Trial<'a> {
     }
 
     /// Runs the gates on a tree, and once more if one was killed. With `stop_at_failure`, later gates are left out.
-    fn run_gates(&mut self, tree: Oid, stop_at_failure: bool) -> Result<Vec<Gate>, Stop> {
-        let mut was_killed = false;
-        loop {
-            let Some(bench) = self.bench() else { return Ok(Vec::new()) };
+    fn run_gates(&mut self, tree: Oid, stop_at_failure: bool) -> Result<Ran, Stop> {
+        let run = |trial: &Self| {
+            let Some(bench) = trial.bench() else { return Ok(Ran { gates: Vec::new(), kill: None }) };
             let is_last =
-                |index, gate: &Gate| stop_at_failure && matches!(self.history.judge(index, gate), Verdict::Failed(_));
-            match bench.run_gates(&self.plan, self.verifiers, tree, is_last)? {
-                Ran::Gates(gates) => return Ok(gates),
-                Ran::Killed(error) if was_killed || !self.has_runs_left() => return Err(error.into()),
-                Ran::Killed(error) => self.session.setup.events.warn(error.cause),
-            }
-            was_killed = true;
-            self.start_run("the same, as a gate was killed")?;
+                |index, gate: &Gate| stop_at_failure && matches!(trial.history.judge(index, gate), Verdict::Failed(_));
+            bench.run_gates(&trial.plan, trial.verifiers, tree, is_last)
+        };
+        let first = run(self)?;
+        let Some(kill) = first.kill else { return Ok(first) };
+        if !self.has_runs_left() {
+            return Err(kill.into());
         }
+        self.session.setup.events.warn(kill.cause);
+        self.start_run("the same, as a gate was killed")?;
+        Ok(run(self)?)
     }
 
     fn run_head(&mut self, subject: &str) -> Result<(), Stop> {
         self.start_run(subject)?;
-        let gates = self.run_gates(self.head.tree, false)?;
+        let Ran { gates, kill } = self.run_gates(self.head.tree, false)?;
+        if let Some(error) = kill {
+            return Err(error.into());
+        }
         self.history.add_head(gates);
         self.warn_of_flaky_gates();
         Ok(())
@@ -139,7 +143,15 @@ impl<'a> Trial<'a> {
             self.forbidden.insert(fixes.to_vec(), failure);
             return Ok(());
         }
-        let gates = self.run_gates(tree, true)?;
+        let Ran { mut gates, kill } = self.run_gates(tree, true)?;
+        if kill.is_some() {
+            // A fix can bring on a kill, as by using up the memory. It is suspect only if the head runs to its end.
+            self.run_head("the untouched head, to see whether it is killed too")?;
+            // No waiver covers it, and no later gate has run.
+            if let Some(killed) = gates.last_mut() {
+                killed.status = Status::Void;
+            }
+        }
         self.history.add(fixes, Run { tree, gates, undone });
         self.warn_of_flaky_gates();
         Ok(())
@@ -162,6 +174,8 @@ fn sorted(fixes: &[usize]) -> Vec<usize> {
     key
 }
 
+const HEAD_AGAIN: &str = "the untouched head again, to confirm its failure";
+
 struct Testing<'t, 'a> {
     trial: &'t mut Trial<'a>,
     pool: &'t Pool,
@@ -173,13 +187,17 @@ impl Tester for Testing<'_, '_> {
         if self.trial.has_waived_gate() && !self.knows_head() {
             self.test_head()?;
         }
+        // A test that failed there by chance would be excused for every fix.
+        if self.trial.history.has_unconfirmed_waiver() {
+            self.trial.run_head(HEAD_AGAIN)?;
+        }
         let fixes = sorted(fixes);
         loop {
             if let Some(failure) = self.trial.forbidden.get(&fixes) {
                 return Ok(Some(failure.clone()));
             }
             if let Some(result) = self.trial.history.result(&fixes) {
-                return Ok(result.err());
+                return Ok(result.err().map(|failure| *failure));
             }
             self.trial.run_fixes(self.pool, &fixes, &text::count(fixes.len(), "fix"))?;
         }
@@ -190,7 +208,7 @@ impl Tester for Testing<'_, '_> {
         loop {
             let failure = self.test(&fixes)?;
             match failure.as_ref().and_then(Failure::gate).and(self.trial.history.repeat(&fixes)) {
-                Some(Repeat::Head) => self.trial.run_head("the untouched head again, to confirm its failure")?,
+                Some(Repeat::Head) => self.trial.run_head(HEAD_AGAIN)?,
                 Some(Repeat::Fixes) => {
                     let subject = format!("{} again, to confirm the failure", text::count(fixes.len(), "fix"));
                     self.trial.run_fixes(self.pool, &fixes, &subject)?;

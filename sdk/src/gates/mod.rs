@@ -23,7 +23,7 @@ use serde_json::Value;
 
 pub use guard::{Rules, changed_part};
 pub use scan::scan;
-pub use test_names::read_tests;
+pub use test_names::{read_tests, stops_at_a_failure};
 pub use tree::Tree;
 
 /// The strings in a list from a manifest; none if it is no list.

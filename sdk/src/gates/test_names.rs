@@ -2,8 +2,9 @@
 
 use crate::TestResults;
 
-/// What a runner prints when it stops before the last test.
-const STOPPED_EARLY: [&str; 4] = ["! stopping after ", "! Interrupted: ", "Bail out!", "`--fail-fast` is on"];
+/// What a runner prints when it stops before the last test. In Go, a panic ends its package's tests.
+const STOPPED_EARLY: [&str; 5] =
+    ["! stopping after ", "! Interrupted: ", "Bail out!", "`--fail-fast` is on", "\npanic: "];
 
 enum Line<'a> {
     Passed(&'a str),
@@ -41,13 +42,48 @@ fn stopped_early(output: &str) -> bool {
     // Without --no-fail-fast, Cargo stops at the first target that fails, and lists none at the end.
     let lists_targets = output.contains(" target failed:") || output.contains(" targets failed:");
     let cargo_stopped = output.contains("error: test failed, to rerun") && !lists_targets;
-    cargo_stopped || STOPPED_EARLY.iter().any(|mark| output.contains(mark))
+    let jest_stopped = output
+        .lines()
+        .any(|line| line.starts_with("Test Suites:") && line.contains(" of ") && !line.contains("skipped"));
+    // Package managers print each script that they run.
+    let mut scripts = output.lines().filter_map(|line| line.strip_prefix("> ").or(line.strip_prefix("$ ")));
+    cargo_stopped
+        || jest_stopped
+        || STOPPED_EARLY.iter().any(|mark| output.contains(mark))
+        || scripts.any(stops_at_a_failure)
+}
+
+/// Whether a command line leaves tests out once one has failed.
+///
+/// ```
+/// use prmend_sdk::gates::stops_at_a_failure;
+///
+/// assert!(stops_at_a_failure("mocha --bail") && stops_at_a_failure("npm run test:unit && npm run test:e2e"));
+/// assert!(!stops_at_a_failure("eslint lib test && mocha"));
+/// ```
+pub fn stops_at_a_failure(command: &str) -> bool {
+    const FLAGS: [&str; 5] = ["--bail", "--fail-fast", "--failfast", "-failfast", "--stop-on-failure"];
+    const SHORT_FLAGS: [(&str, &str); 3] = [("mocha", "-b"), ("jest", "-b"), ("unittest", "-f")];
+    let has = |wanted: &str| command.split([' ', '=']).any(|word| word == wanted);
+    let runs_tests = |part: &&str| {
+        let is_runner = |word: &str| word.contains("test") || ["mocha", "jest", "ava", "tap", "prove"].contains(&word);
+        let is_other_tool =
+            ["lint", "tsc", "prettier", "rm ", "cd ", "mkdir", "build"].iter().any(|it| part.contains(it));
+        part.split(' ').any(is_runner) && !is_other_tool
+    };
+    FLAGS.iter().any(|flag| has(flag))
+        || SHORT_FLAGS.iter().any(|(runner, flag)| has(runner) && has(flag))
+        || command.split("&&").filter(runs_tests).count() > 1
 }
 
 /// `FAILED a.py::test - message` in the summary, or `a.py::test PASSED [ 50%]` with `-v`.
 fn pytest(line: &str) -> Option<Line<'_>> {
     // Under xdist a line starts with its worker and the progress.
     let line = if line.starts_with("[gw") { line.split_once("%] ")?.1 } else { line };
+    // A test whose subtests fail is listed as passed too.
+    if line.starts_with("SUBFAIL") || line.contains("::") && line.contains(" SUBFAIL") {
+        return line.split(' ').find(|word| word.contains("::")).map(Failed);
+    }
     let (word, name) = match line.split_once(' ')? {
         (word @ ("PASSED" | "FAILED" | "ERROR"), rest) => (word, without_message(rest)),
         _ => {

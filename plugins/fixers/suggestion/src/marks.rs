@@ -1,5 +1,6 @@
 //! Finds text in a suggestion that was never meant for the file: placeholders, diff markers and a cut-off end.
 
+use crate::likeness::has_counterpart;
 use crate::line::{has_words, is_comment, missing_from};
 use crate::source::{Replacement, Source};
 
@@ -18,9 +19,22 @@ pub fn is_placeholder(line: &str) -> bool {
 
 pub fn leaves_code_out(suggested: &Replacement, source: &Source) -> bool {
     let old = source.replaced_by(suggested);
-    let is_shorter = suggested.lines.len() < old.len();
-    let mut added = suggested.new_lines().into_iter().filter(|line| !old.contains(line));
-    added.any(|line| is_placeholder(line) || is_shorter && trails_off(line))
+    let new = suggested.new_lines();
+    let is_lost = |line: &&&str| has_words(line) && !is_comment(line) && !has_counterpart(line, &new);
+    let lost = old.iter().filter(is_lost).count();
+    let replaces_more = new.len() < old.len() || lost > 1;
+    let mut added = new.iter().filter(|line| !old.contains(line));
+    added.any(|line| is_placeholder(line) || replaces_more && trails_off(line) || lost > 0 && refers_to_old_code(line))
+}
+
+/// A comment, also one after code, such as `// keep the existing logic`. It is ordinary text unless code is lost.
+fn refers_to_old_code(line: &str) -> bool {
+    let start = ["//", "# ", "/*", "<!--", "-- "].iter().filter_map(|leader| line.find(leader)).min();
+    let Some(comment) = start.map(|start| line[start..].to_lowercase()) else { return false };
+    let has_any = |phrases: &[&str]| phrases.iter().any(|phrase| comment.contains(phrase));
+    let is_old = has_any(&["existing", "remaining", "other ", "rest of", "original", "previous"]);
+    is_old && has_any(&["code", "logic", "implementation", "lines", "body", "methods", "here", "..."])
+        || has_any(&["unchanged", "the same", "as before", "omitted", "for brevity"])
 }
 
 /// Dots alone, dots as the whole of a block, or a comment that ends in dots.

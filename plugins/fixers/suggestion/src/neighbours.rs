@@ -1,7 +1,7 @@
 //! Notices a suggestion that rewrites a line near the commented ones.
 
 use crate::likeness::{RELATED, Words, has_counterpart};
-use crate::line::{depth, has_same_role, has_words, is_blank, missing_from};
+use crate::line::{depth, has_same_role, has_words, is_blank, is_comment, missing_from};
 use crate::source::{Replacement, Source};
 use crate::wording::Wording;
 
@@ -75,11 +75,33 @@ impl<'a> Comparison<'a> {
     /// The range is too narrow: the suggestion also holds a new form of the line just before or after it.
     fn doubled_neighbour(&self) -> Option<usize> {
         let worded = self.new.iter().copied().filter(|line| has_words(line));
-        let leading: Vec<_> = worded.clone().take_while(|line| !self.old.contains(line)).collect();
+        let mut leading: Vec<_> = worded.clone().take_while(|line| !self.old.contains(line)).collect();
+        if self.follows_closed_block() {
+            self.keep_rewritten_block(&mut leading);
+        }
         let trailing: Vec<_> = worded.rev().take_while(|line| !self.old.contains(line)).collect();
         let above = self.doubled_at(&leading, &self.above).filter(|_| !self.suggested.keeps_first_line(self.source));
         let below = self.doubled_at(&trailing, &self.below).filter(|_| !self.suggested.keeps_last_line(self.source));
         above.or(below)
+    }
+
+    /// Whether the nearest line above is inside a block that ends before the commented lines.
+    fn follows_closed_block(&self) -> bool {
+        let first = self.old.iter().find(|line| has_words(line));
+        first.zip(self.above.first()).is_some_and(|(first, (_, above))| depth(above) > depth(first))
+    }
+
+    /// Guard clauses have bodies alike, so `leading` doubles the block above only if it repeats that block's header
+    /// before it comes to the commented lines.
+    fn keep_rewritten_block(&self, leading: &mut Vec<&str>) {
+        let Some(first) = self.old.iter().find(|line| has_words(line)) else { return };
+        let Some((_, header)) = self.above.iter().find(|(_, line)| depth(line) <= depth(first)) else { return };
+        let is_commented_line = |line: &str| self.lost.iter().any(|lost| has_counterpart(lost, &[line]));
+        let mut before = leading.iter().take_while(|line| line.trim() == header.trim() || !is_commented_line(line));
+        let starts_inside = leading.first().is_some_and(|line| depth(line) > depth(first));
+        if !starts_inside && !before.any(|line| Words::of(line).extends(&Words::of(header))) {
+            leading.clear();
+        }
     }
 
     /// `edge` is the new lines at one end of the suggestion, outermost first. `beyond` is the file past that end.
@@ -171,7 +193,7 @@ impl<'a> Comparison<'a> {
         let shared_start = words.shared_start(&other_words);
         let takes_its_role = has_same_role(line, other) && self.is_in_same_block(index);
         let is_alike = if self.is_addition {
-            likeness >= ALIKE && words.extends(&other_words)
+            likeness >= ALIKE && (words.extends(&other_words) || repeats_call(line, other))
         } else {
             likeness >= ALIKE || shared_start >= SAME_START
         };
@@ -204,4 +226,10 @@ impl<'a> Comparison<'a> {
         let opens_another = self.new.len() > 1 && self.new.iter().any(|line| ends_block(line));
         !other.trim_start().starts_with("- ") && !between.iter().any(|line| ends_block(line)) && !opens_another
     }
+}
+
+/// Whether `line` makes the very call that `other` is, as `await save(a);` does for `save(a);`.
+fn repeats_call(line: &str, other: &str) -> bool {
+    let call = other.trim().trim_end_matches(';');
+    call.ends_with(')') && line.contains(call) && !is_comment(line)
 }

@@ -3,18 +3,22 @@
 use crate::line::has_words;
 
 const ADDING: [&str; 8] = ["add", "adding", "include", "including", "insert", "missing", "lacks", "omits"];
-const DIRECTIONS: [&str; 6] = ["out of", "outside", "after the", "into the", "inside the", " level"];
+const DIRECTIONS: [&str; 5] = ["out of", "outside", "after the", "into the", "inside the"];
+const LEVELS: [&str; 6] = ["module level", "top level", "top-level", "class level", "one level", "a level"];
+const INDENTING: [&str; 7] = ["indented", "indentation", "dedent", "dedented", "unindent", "unindented", "outdent"];
+const KEEPING: [&str; 5] = ["keep", "keeping", "preserve", "preserving", "maintain"];
 const PLACES: [&str; 5] =
     ["out of the loop", "outside the loop", "outside of the loop", "after the loop", "outside the block"];
 
 pub struct Wording<'a> {
     text: &'a str,
-    lowercase: String,
+    /// In lower case, and without the code between backticks.
+    prose: String,
 }
 
 impl<'a> Wording<'a> {
     pub fn of(text: &'a str) -> Self {
-        Self { text, lowercase: text.to_lowercase() }
+        Self { text, prose: text.split('`').step_by(2).collect::<Vec<_>>().join(" ").to_lowercase() }
     }
 
     /// The code between its backticks.
@@ -28,16 +32,18 @@ impl<'a> Wording<'a> {
 
     /// Whether it asks for code to go to another depth.
     pub fn asks_to_move(&self) -> bool {
-        self.has_phrase(&["indent", "dedent"])
+        let says_where = self.has_phrase(&DIRECTIONS) || self.has_phrase(&LEVELS);
+        self.has_word(&INDENTING) && !self.has_word(&KEEPING)
+            || self.has_phrase(&["indent this", "indent these", "indent it"])
             || self.has_phrase(&PLACES)
-            || self.has_word(&["move", "moved", "moving", "hoist"]) && self.has_phrase(&DIRECTIONS)
+            || self.has_word(&["move", "moved", "moving", "hoist"]) && says_where
     }
 
     fn has_word(&self, words: &[&str]) -> bool {
-        self.lowercase.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
+        self.prose.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word))
     }
 
     fn has_phrase(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.lowercase.contains(phrase))
+        phrases.iter().any(|phrase| self.prose.contains(phrase))
     }
 }

@@ -46,8 +46,8 @@ pub struct Manager<'a> {
     kind: Kind,
     is_locked: bool,
     root: &'a Package<'a>,
-    /// Its settings have it copy packages that it would otherwise link.
-    is_set_to_copy: bool,
+    /// pnpm is set to copy workspace members, which it would otherwise link.
+    injects_members: bool,
 }
 
 impl<'a> Manager<'a> {
@@ -68,15 +68,12 @@ impl<'a> Manager<'a> {
                 || tree.has(root.dir, ".yarnrc.yml")
                 || tree.read(root.dir, "yarn.lock").contains("\n__metadata:"));
         // No plugin may read `.npmrc`, but the lock file shows what it asks for.
-        let is_set_to_copy = match kind {
-            Kind::Npm => tree.read(root.dir, "package-lock.json").contains(r#""resolved": "file:"#),
-            Kind::Pnpm => ["pnpm-lock.yaml", "pnpm-workspace.yaml"]
+        let injects_members = kind == Kind::Pnpm
+            && ["pnpm-lock.yaml", "pnpm-workspace.yaml"]
                 .iter()
-                .any(|file| tree.read(root.dir, file).contains("injectWorkspacePackages: true")),
-            Kind::Yarn | Kind::Berry | Kind::Bun => false,
-        };
+                .any(|file| tree.read(root.dir, file).contains("injectWorkspacePackages: true"));
         let is_locked = locked.contains(&kind);
-        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked, root, is_set_to_copy }
+        Self { kind: if is_berry { Kind::Berry } else { kind }, is_locked, root, injects_members }
     }
 
     fn program(&self) -> &'static str {
@@ -91,52 +88,41 @@ impl<'a> Manager<'a> {
     /// Adds what installs these packages, and what that leaves in the tree.
     pub fn add_to(&self, plan: &mut Plan, packages: &[&Package]) {
         let Some(install) = self.install(packages) else { return };
-        let reinstall = self.copies_own_packages(packages).then(|| self.reinstall(&install));
+        let refresh = self.may_copy_own_packages(packages).then(|| self.refresh(&install, packages));
         plan.steps.push(install);
-        plan.steps.extend(reinstall);
+        plan.steps.extend(refresh);
         plan.caches.extend(self.caches(packages));
     }
 
-    /// Whether installing copies some of the repository's own code, which then goes stale with each fix.
-    fn copies_own_packages(&self, packages: &[&Package]) -> bool {
+    /// Whether installing may copy some of the repository's own code, which then goes stale with each fix.
+    fn may_copy_own_packages(&self, packages: &[&Package]) -> bool {
         let is_folder = |version: &str| {
             let is_path = ["file:", "./", "../"].iter().any(|start| version.starts_with(start));
             is_path && !version.ends_with(".tgz") && !version.ends_with(".tar.gz")
         };
         let has_folder =
             packages.iter().flat_map(|package| package.dependencies()).any(|(_, version)| is_folder(version));
-        match self.kind {
-            Kind::Npm => has_folder && self.is_set_to_copy,
-            Kind::Pnpm => {
-                let injects =
-                    |package: &&Package| package.manifest["dependenciesMeta"].to_string().contains("injected");
-                has_folder || self.is_set_to_copy || packages.iter().any(injects)
-            }
-            Kind::Yarn | Kind::Berry | Kind::Bun => has_folder,
-        }
+        let injects = |package: &&Package| package.manifest["dependenciesMeta"].to_string().contains("injected");
+        has_folder || self.injects_members || self.kind == Kind::Pnpm && packages.iter().any(injects)
     }
 
-    /// Installs again for each tree under test, from what the fetch step has downloaded.
-    fn reinstall(&self, install: &Step) -> Step {
-        let more: &[&str] = match self.kind {
-            Kind::Npm => &["--offline"],
-            Kind::Pnpm | Kind::Yarn => &["--offline", "--force"],
-            Kind::Berry => &[],
-            Kind::Bun => &["--force"],
-        };
-        let args = install.args.iter().map(String::as_str).chain(more.iter().copied());
-        gate(&format!("{} reinstall", self.program()), StepKind::Prepare, self.root.dir, self.program(), args)
+    /// Renews those copies for each tree under test.
+    fn refresh(&self, install: &Step, packages: &[&Package]) -> Step {
+        const NAME: &str = "refresh path dependencies";
+        let dir = self.root.dir;
+        // Yarn 2 and later keep their copies in archives, which only they can write.
+        if self.kind == Kind::Berry {
+            return gate(NAME, StepKind::Prepare, dir, self.program(), install.args.iter().map(String::as_str));
+        }
+        let folder = |package: &&Package| format!("./{}", path::within(dir, package.dir).unwrap_or_default());
+        let folders = Vec::from_iter(packages.iter().map(folder));
+        Step { kind: StepKind::Prepare, ..self.eval(NAME, dir, include_str!("refresh.cjs"), &folders) }
     }
 
     /// The fetch step, unless these packages need none.
     fn install(&self, packages: &[&Package]) -> Option<Step> {
         let (always, locked, unlocked) = match self.kind {
-            // With no lock file, npm would never renew a copy of one of the repository's own packages.
-            Kind::Npm => (
-                "--ignore-scripts --no-audit --no-fund --git=git",
-                "ci",
-                "install --no-package-lock --no-install-links",
-            ),
+            Kind::Npm => ("--ignore-scripts --no-audit --no-fund --git=git", "ci", "install --no-package-lock"),
             Kind::Pnpm => ("--ignore-scripts --ignore-pnpmfile", "install --frozen-lockfile", "install --no-lockfile"),
             Kind::Yarn => ("--ignore-scripts --non-interactive", "install --frozen-lockfile", "install --no-lockfile"),
             Kind::Berry => ("--mode=skip-build", "install --immutable", "install --no-immutable"),

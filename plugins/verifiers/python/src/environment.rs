@@ -119,6 +119,12 @@ fn digest_of_requirements(project: &Project) -> String {
             project.tree.read("", file).hash(&mut hasher);
         }
     }
+    // Poetry would keep the copy of a path dependency that has gained or lost a file.
+    if project.has("poetry.lock") || project.manifest["tool"].get("poetry").is_some() {
+        for dir in project.path_dependencies().iter().filter(|dir| *dir != project.dir) {
+            project.tree.under(dir).for_each(|file| file.hash(&mut hasher));
+        }
+    }
     format!("{:016x}", hasher.finish())
 }
 

@@ -12,6 +12,7 @@ mod outline;
 mod pattern;
 mod reader;
 mod runner;
+mod selection;
 mod statement;
 #[cfg(test)]
 mod tests;

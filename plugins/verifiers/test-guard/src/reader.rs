@@ -25,6 +25,7 @@ pub struct Reader<'l> {
     skips: Patterns,
     focuses: Patterns,
     hidden: Patterns,
+    hiding_members: Patterns,
 }
 
 impl<'l> Reader<'l> {
@@ -42,6 +43,7 @@ impl<'l> Reader<'l> {
             skips: Patterns::new(language.skips),
             focuses: Patterns::new(language.focuses),
             hidden: Patterns::new(language.hidden),
+            hiding_members: Patterns::new(language.hiding_members),
         }
     }
 
@@ -78,6 +80,13 @@ impl<'l> Reader<'l> {
         }
         if self.language.names_shadow {
             mark_shadowed(&mut tests, &statements);
+        }
+        let hiding = statements.iter().filter(|statement| self.hiding_members.matches(statement.head));
+        let hidden_classes: BTreeSet<_> = hiding.filter_map(|member| member.parent).collect();
+        for (index, test) in &mut tests {
+            if statements[*index].parent.is_some_and(|class| hidden_classes.contains(&class)) {
+                test.obstacles.push(Obstacle { kind: ObstacleKind::Hidden, text: "member".into() });
+            }
         }
         outline.tests = tests.into_values().collect();
         outline

@@ -19,14 +19,19 @@ const BUILD_FILES: Rules = Rules {
     skips: &[
         "<skiptests>true", "<skipits>true", "<maven.test.skip>true", "<testfailureignore>true",
         "<maven.test.failure.ignore>true", "<istestproject>false", "ignorefailures=true", "test.enabled=false",
-        "test{enabled=false", "test{\nenabled=false", "test.onlyif", "excludetestsmatching", "excludetags",
+        "test.onlyif", "excludetestsmatching", "excludetags",
         "test:={}", "tests.filter(",
     ],
     ..Rules::NONE
 };
 
+const GO_TESTS: Rules = Rules { sources: &["go"], skips: &["//go:build", "//+build"], ..Rules::NONE };
+
 pub fn objection(change: &Change) -> Option<String> {
-    SETTINGS.objection(change, false).or_else(|| BUILD_FILES.objection(change, true)).or_else(|| {
+    let is_old_go_test = change.path.ends_with("_test.go") && !change.before.is_empty();
+    let by_rule = [(SETTINGS, false), (BUILD_FILES, true), (GO_TESTS, is_old_go_test)];
+    let by_rule = by_rule.iter().find_map(|(rules, holds_tests)| rules.objection(change, *holds_tests));
+    by_rule.or_else(|| crate::selection::objection(change)).or_else(|| {
         let count = match path::extension(&change.path) {
             "rs" => rust_examples,
             "py" => python_examples,

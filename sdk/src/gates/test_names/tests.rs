@@ -70,3 +70,22 @@ fn a_run_that_stopped_early_names_nothing() {
 fn other_output_names_nothing() {
     assert_reads("..F.   [100%]\nAssertionError: 1 == 2\nok then\nmake: *** [check] Error 1\n", &[], &[]);
 }
+
+#[test]
+fn a_failed_subtest_fails_its_test() {
+    let output = "PASSED t/a.py::C::halves\nSUBFAILED(n=8) t/a.py::C::halves - AssertionError: 2 != 4\n";
+    assert_reads(output, &["t/a.py::C::halves"], &["t/a.py::C::halves"]);
+}
+
+#[test]
+fn a_run_that_left_tests_out_names_none() {
+    for end in [
+        "panic: runtime error [recovered]",
+        "> node --test a.test.js && node --test b.test.js",
+        "$ mocha -b",
+        "Test Suites: 1 failed, 1 of 5 total",
+    ] {
+        assert_reads(&format!("ok 1 - adds\nnot ok 2 - halves\n{end}\n"), &[], &[]);
+    }
+    assert_reads("> npm run lint && npm run test-ci\nok 1 - adds\n", &["adds"], &[]);
+}

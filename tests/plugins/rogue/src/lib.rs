@@ -104,6 +104,14 @@ impl verifier::exports::prmend::plugin::verifier::Guest for Rogue {
         Ok(Plan { steps: vec![step], covers: changed.unwrap_or_default(), caches: Vec::new() })
     }
 
+    fn plan_install(config: String) -> Result<Plan, String> {
+        Self::plan_steps(None, config)
+    }
+
+    fn read_tests(_: Step, output: String, _: String) -> Result<prmend_sdk::TestResults, String> {
+        Ok(prmend_sdk::gates::read_tests(&output))
+    }
+
     fn diagnose(_: Option<Step>, _: String, _: String) -> Result<Vec<Diagnostic>, String> {
         Ok(Vec::new())
     }

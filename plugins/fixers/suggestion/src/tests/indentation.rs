@@ -55,3 +55,12 @@ fn another_depth_that_is_meant_is_applied() {
 fn a_preprocessor_line_stays_in_the_first_column() {
     suggest("a.c", "void f() {\n»    trace(x);\n}\n", "#ifdef DEBUG\n    trace(x);\n#endif\n").is_applied();
 }
+
+#[test]
+fn a_word_in_passing_does_not_let_a_line_leave_its_block() {
+    for text in
+        ["Pass `indent=2`.", "Use indent.", "Keep the indentation.", "Move to the helper, and set the log level."]
+    {
+        suggest("a.py", END_OF_LOOP, "ship(order, fast)\n").saying(text).is_left("indented otherwise");
+    }
+}

@@ -48,3 +48,16 @@ fn one_that_ends_at_a_backtick_is_left() {
     suggest("a.md", "»Call `pay` first.\n»Then wait.\n", "Call\n").is_left("cut off");
     suggest("a.cs", "»var fence = @\"```\";\n", "var fence = @\"\n").is_left("cut off");
 }
+
+#[test]
+fn a_comment_that_stands_for_lost_code_is_left() {
+    let file = "function f(a) {\n»  check(a);\n»  store(a.items);\n}\n";
+    for end in ["\n  // keep the existing logic here", "\n  // (other code remains the same)", " // ... rest unchanged"]
+    {
+        suggest("a.js", file, &format!("  if (!a) return;\n  check(a);{end}\n")).is_left("leaves code out");
+    }
+    suggest("a.py", "def f(a):\n»    check(b)\n»    store(c)\n", "    if a is None:\n        return\n    ...\n")
+        .is_left("leaves code out");
+    suggest("a.js", file, "  check(a); // The existing code may throw.\n  store(a.items);\n").is_applied();
+    suggest("a.py", "class A(Protocol):\n    def f(self):\n»        pass\n", "        ...\n").is_applied();
+}

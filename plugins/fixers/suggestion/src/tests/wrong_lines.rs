@@ -101,3 +101,25 @@ fn it_would_break_the_file() {
     suggest("a.js", "»let a = 'x';\n", "let a = `x;\n").is_left("string or a comment open");
     suggest("a.py", "»if a:\n»    b()\n    c()\n", "b()\n").is_left("indentation of its block");
 }
+
+#[test]
+fn a_guard_clause_may_follow_another() {
+    let go = "func f() error {\n\tcfg, err := load()\n\tif err != nil {\n\t\treturn err\n\t}\n";
+    let marshal = format!("{go}»\tdata, _ := json.Marshal(cfg)\n\treturn run(data)\n}}\n");
+    suggest("a.go", &marshal, "\tdata, err := json.Marshal(cfg)\n\tif err != nil {\n\t\treturn err\n\t}\n")
+        .is_applied();
+    let remove = format!("{go}»\tos.Remove(cfg.Path)\n\treturn run(cfg)\n}}\n");
+    suggest("a.go", &remove, "\tif err := os.Remove(cfg.Path); err != nil {\n\t\treturn err\n\t}\n").is_applied();
+
+    let js = "function f(a, b) {\n  if (!a) {\n    return null;\n  }\n»  use(a, b);\n}\n";
+    suggest("a.js", js, "  if (!b) {\n    return null;\n  }\n  use(a, b);\n").is_applied();
+    suggest("a.js", js, "  if (!a || !b) {\n    return null;\n  }\n  use(a, b);\n").is_left("rewrites line");
+}
+
+#[test]
+fn a_call_is_not_doubled_because_the_comment_says_that_something_is_missing() {
+    let file = "async function f(u) {\n»  const a = load(u);\n  charge(u.card, a.total);\n}\n";
+    suggest("a.js", file, "  const a = load(u);\n  await charge(u.card, a.total);\n")
+        .saying("Missing await.")
+        .is_left("rewrites line");
+}

@@ -37,6 +37,8 @@ pub struct Language {
     pub focuses: &'static [&'static str],
     /// On a test or around it, what keeps the runner from finding it.
     pub hidden: &'static [&'static str],
+    /// Beside a test in its class, what keeps the runner from finding it.
+    pub hiding_members: &'static [&'static str],
     /// A function replaces an earlier one of the same name, with no error.
     pub names_shadow: bool,
 }
@@ -83,6 +85,7 @@ const DEFAULTS: Language = Language {
     expected_failures: &[],
     focuses: &[],
     hidden: &[],
+    hiding_members: &[],
     names_shadow: false,
 };
 
@@ -105,8 +108,10 @@ pub fn of(file: &str, text: &str) -> Option<&'static Language> {
 
 impl Language {
     pub fn is_test_file(&self, file: &str) -> bool {
+        let calls_tests_specs = self.test_files.iter().any(|glob| glob.contains("spec"));
         let is_test_folder = |folder: &str| {
-            ["test", "tests", "__tests__", "spec", "e2e"].iter().any(|name| folder.eq_ignore_ascii_case(name))
+            ["test", "tests", "__tests__", "e2e"].iter().any(|name| folder.eq_ignore_ascii_case(name))
+                || calls_tests_specs && folder.eq_ignore_ascii_case("spec")
                 || ["Test", "Tests", "_test", "_tests", "-tests"].iter().any(|end| folder.ends_with(end))
         };
         path::parent(file).split('/').any(is_test_folder)

@@ -23,8 +23,10 @@ pub const PYTHON: Language = Language {
         "mark . skip|skipif|xfail", "pytest . skip|xfail|exit|importorskip", "@ skip+|expectedFailure|xfail",
         "@ unittest . skip+|expectedFailure", "skipTest|SkipTest", "__test__ = False",
         "collect_ignore*|pytest_ignore_collect|pytest_collection_modifyitems", "^ del test*|Test*",
-        "^ test_* = None|lambda",
+        "^ test_* = None|lambda", "parametrize ( _ , [|( )|]",
     ],
+    expected_failures: &["raises|assertRaises ( AssertionError|Exception|BaseException"],
+    hiding_members: &["^ def __init__|__new__"],
     hidden: &["fixture .. def test*", "@ property"],
     names_shadow: true,
     ..DEFAULTS

@@ -66,7 +66,7 @@ fn test_files_are_known_by_name_or_folder() {
     for file in ["api/tests/cart.rs", "src/cart/tests.rs", "a_test.go", "a.test.ts", "Shop.Tests/Cart.cs", "t/a.t"] {
         assert!(is_test(file), "{file}");
     }
-    for file in ["src/contests.rs", "latest/a.py", "tests/data.json", "attest.go"] {
+    for file in ["src/spec/parse.py", "src/contests.rs", "latest/a.py", "tests/data.json", "attest.go"] {
         assert!(!is_test(file), "{file}");
     }
 }
@@ -80,9 +80,22 @@ fn a_new_file_may_not_turn_off_other_tests() {
 
 #[test]
 fn tests_may_not_be_turned_off_from_outside() {
+    const SUREFIRE: &str =
+        " <artifactId>maven-surefire-plugin</artifactId>\n <configuration>\n  <forkCount>1</forkCount>\n";
+    assert_eq!(objection("pom.xml", SUREFIRE, &SUREFIRE.replace('1', "2")), None);
+    assert_eq!(objection("build.gradle", "test {\n}\njar {\n}", "test {\n}\njar {\n  exclude 'a'\n}"), None);
     for (file, before, after) in [
         ("pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"),
         ("build.gradle", "test {\n}", "test {\n  enabled = false\n}"),
+        ("build.gradle", "test {\n  useJUnit()\n}", "test {\n  useJUnit()\n  enabled = false\n}"),
+        ("build.gradle.kts", "tasks.test {\n}", "tasks.test {\n  exclude(\"**/CartTest*\")\n}"),
+        ("pom.xml", SUREFIRE, &SUREFIRE.replace("<forkCount>1</forkCount>", "<excludes>\n   <exclude>A</exclude>")),
+        (
+            "vite.config.ts",
+            "  test: {\n    exclude: [\n      'a',\n",
+            "  test: {\n    exclude: [\n      'a',\n      'b',\n",
+        ),
+        ("a_test.go", "package a\n", "//go:build ignore\n\npackage a\n"),
         (".rspec", "", "--tag fast"),
         ("CMakeLists.txt", "add_test(NAME a COMMAND a)\n", "# add_test(NAME a COMMAND a)\n"),
         ("lib.rs", "/// ```\n/// a();\n/// ```\n", "/// ```ignore\n/// a();\n/// ```\n"),

@@ -331,3 +331,15 @@ test_sum() {
     let allowed = [("set -e", "set -eu"), ("= ok", "= sent")];
     check("test.sh", sample, &refused, &allowed);
 }
+
+#[test]
+fn pytest_classes_and_named_cases() {
+    let sample = "class Cart:\n    size = 0\n\nclass TestCart:\n    limit = 1\n\n    \
+                  @pytest.mark.parametrize(\"n\", CASES)\n    def test_sum(self, n):\n        assert add(n) == 3\n";
+    let refused = [
+        ("CASES", "[]"),
+        ("limit = 1", "def __init__(self):\n        self.limit = 1"),
+        ("assert add", "with pytest.raises(AssertionError):\n            assert add"),
+    ];
+    check("test_a.py", sample, &refused, &[("size = 0", "def __init__(self):\n        self.size = 0")]);
+}
