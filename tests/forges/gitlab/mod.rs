@@ -4,6 +4,7 @@ mod access;
 mod merging;
 mod pipelines;
 mod quick_actions;
+mod rate_limits;
 mod reviews;
 mod suggestions;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
@@ -45,9 +45,12 @@ impl Batches {
 
     /// Sleeps until a request that posts this many replies may go.
     pub fn wait_for_turn(&self, replies: usize) {
-        let now = Instant::now();
+        std::thread::sleep(self.take_turn(replies, Instant::now()));
+    }
+
+    fn take_turn(&self, replies: usize, now: Instant) -> Duration {
         let for_replies = self.replies.as_ref().filter(|_| replies > 0).map(|pace| pace.take(replies, now));
-        std::thread::sleep(self.requests.take(1, now).max(for_replies.unwrap_or_default()));
+        self.requests.take(1, now).max(for_replies.unwrap_or_default())
     }
 
     /// After a request of `count` mutations was too much.
@@ -162,5 +165,30 @@ impl Mutation {
             }
         })?;
         Ok((0..count).map(|call| results.remove(&format!("call{call}")).unwrap_or_default()).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The second at which each of six batches of ten replies goes, each followed by its resolutions.
+    fn schedule(host: &str) -> Vec<u64> {
+        let batches = Batches::new(&Server::at_host(host, "").unwrap());
+        let start = Instant::now();
+        let mut now = start;
+        let mut seconds = Vec::new();
+        for _ in 0..6 {
+            now += batches.take_turn(10, now);
+            seconds.push((now - start).as_secs());
+            now += batches.take_turn(0, now);
+        }
+        seconds
+    }
+
+    #[test]
+    fn requests_are_paced_everywhere_and_replies_too_on_githubs_own_hosts() {
+        assert_eq!(schedule("git.example.com"), [0, 0, 1, 3, 5, 7]);
+        assert_eq!(schedule("github.com"), [0, 0, 10, 20, 30, 40]);
     }
 }
