@@ -32,15 +32,14 @@ impl Client {
         Err(self.unexpected(&url, &format!("has more than {MAX_PAGES} pages")))
     }
 
-    /// Every item of a list whose pages are arrays.
+    /// Every item of a list whose pages are arrays. They have the largest size, unless `url` names one.
     pub fn list<T: DeserializeOwned + Send>(&self, url: Url) -> Result<Vec<T>, Fault> {
         self.list_within(url, |items: Vec<T>| items)
     }
 
     /// Every item of a list whose pages are objects, from which `items` takes them.
     pub fn list_within<P: DeserializeOwned, T: Send>(&self, url: Url, items: fn(P) -> Vec<T>) -> Result<Vec<T>, Fault> {
-        let (size_key, size) = self.dialect.page_size;
-        let first = with_parameter(&url, size_key, size);
+        let first = with_parameter(&url, self.dialect.page_size.0, self.page_size(&url));
         let (mut all, mut pages_read, mut wanted) = (Vec::new(), 0, vec![first]);
         while !wanted.is_empty() {
             pages_read += wanted.len();
@@ -71,11 +70,25 @@ impl Client {
     fn page<P: DeserializeOwned, T>(&self, url: &Url, items: fn(P) -> Vec<T>) -> Result<Page<T>, Fault> {
         let answer = self.read(url)?;
         let items = items(self.decode(url, &answer)?);
-        let link = |relation| answer.link(relation).map(|link| self.follow(url, link)).transpose();
+        let link = |relation| answer.link(relation).map(|link| self.linked_page(url, link)).transpose();
         // An `ETag` covers the items and not the links: a page that is full and unchanged may be the last no longer.
-        let may_have_grown = answer.status == StatusCode::NOT_MODIFIED && items.len() >= self.dialect.page_size.1;
+        let may_have_grown = answer.status == StatusCode::NOT_MODIFIED && items.len() >= self.page_size(url);
         let unlinked = || with_parameter(url, "page", page_number(url).unwrap_or(1).saturating_add(1));
         Ok(Page { items, next: link("next")?.or_else(|| may_have_grown.then(unlinked)), last: link("last")? })
+    }
+
+    /// A server behind a proxy links to itself under another name. Then only the page's number is taken.
+    fn linked_page(&self, url: &Url, link: &str) -> Result<Url, Fault> {
+        let elsewhere = url.join(link).ok().filter(|target| target.origin() != url.origin());
+        match elsewhere.as_ref().and_then(page_number) {
+            Some(number) => Ok(with_parameter(url, "page", number)),
+            None => self.follow(url, link),
+        }
+    }
+
+    fn page_size(&self, url: &Url) -> usize {
+        let (key, largest) = self.dialect.page_size;
+        number_in_query(url, key).unwrap_or(largest)
     }
 }
 
@@ -103,7 +116,11 @@ impl Answer {
 }
 
 fn page_number(url: &Url) -> Option<usize> {
-    url.query_pairs().find(|(key, _)| key == "page")?.1.parse().ok()
+    number_in_query(url, "page")
+}
+
+fn number_in_query(url: &Url, key: &str) -> Option<usize> {
+    url.query_pairs().find(|(name, _)| name == key)?.1.parse().ok()
 }
 
 fn with_parameter(url: &Url, key: &str, value: usize) -> Url {

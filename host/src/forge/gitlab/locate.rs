@@ -1,5 +1,6 @@
 //! Finds the project that is meant, and the token for it.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
 
 use super::GitLab;
@@ -69,6 +70,7 @@ fn open(site: &Site, Surroundings { env, secrets, .. }: Surroundings) -> Result<
         own_job: number_in("CI_JOB_ID"),
         own_pipeline: number_in("CI_PIPELINE_ID"),
         project: OnceLock::new(),
+        lacks_trigger_jobs: AtomicBool::new(false),
         heads: Mutex::default(),
         writers: Memo::default(),
         comparisons: Memo::default(),

@@ -18,6 +18,7 @@ mod suggestion;
 mod write;
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use secrecy::SecretString;
@@ -46,6 +47,8 @@ struct GitLab {
     own_job: Option<u64>,
     own_pipeline: Option<u64>,
     project: OnceLock<Project>,
+    /// The server has shown that it lists trigger jobs only under their older name.
+    lacks_trigger_jobs: AtomicBool,
     /// The merge request of each head seen, as some pipelines can be found only through it.
     heads: Mutex<HashMap<String, u64>>,
     /// What [`Forge::can_write`] said of each login.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::atomic::Ordering;
 
 use jiff::Timestamp;
 use serde::Deserialize;
@@ -71,6 +72,22 @@ pub fn of_commit(gitlab: &GitLab, commit: &str, of_request: Option<Pipeline>) ->
 }
 
 impl Pipeline {
+    fn list(&self, gitlab: &GitLab, what: &str) -> Result<Vec<Job>, Fault> {
+        gitlab.client.list(gitlab.url_in(self.project_id, &["pipelines", &self.id.to_string(), what]))
+    }
+
+    /// GitLab 19.2 added `trigger_jobs`, and deprecated `bridges`.
+    fn triggers(&self, gitlab: &GitLab) -> Result<Vec<Job>, Fault> {
+        if !gitlab.lacks_trigger_jobs.load(Ordering::Relaxed)
+            && let Some(triggers) = self.list(gitlab, "trigger_jobs").tolerate(&[FaultKind::NotFound])?
+        {
+            return Ok(triggers);
+        }
+        let triggers = self.list(gitlab, "bridges");
+        gitlab.lacks_trigger_jobs.store(triggers.is_ok(), Ordering::Relaxed);
+        triggers
+    }
+
     /// A merge request's pipeline may be an earlier head's still, or run on the head merged with the target.
     fn tests(&self, gitlab: &GitLab, commit: &str) -> Result<bool, Fault> {
         let is_merged_result = self
@@ -100,19 +117,19 @@ impl Tree {
     }
 
     fn down_to(generations: usize, gitlab: &GitLab, pipeline: Pipeline) -> Result<Self, Fault> {
+        let (jobs, triggers) = crate::parallel::both(|| pipeline.list(gitlab, "jobs"), || pipeline.triggers(gitlab));
         // A fork's jobs may be hidden from us, and then the pipeline's own status must do.
-        let list = |what| {
-            let url = gitlab.url_in(pipeline.project_id, &["pipelines", &pipeline.id.to_string(), what]);
-            gitlab.client.list::<Job>(url).tolerate(UNAVAILABLE).map(Option::unwrap_or_default)
+        let (jobs, triggers) = match jobs.tolerate(UNAVAILABLE)? {
+            Some(jobs) => (jobs, triggers?),
+            None => (Vec::new(), triggers.tolerate(UNAVAILABLE)?.unwrap_or_default()),
         };
-        let (jobs, triggers) = crate::parallel::both(|| list("jobs"), || list("bridges"));
         let with_child = |mut trigger: Job| {
             // Another project's pipeline counts only as far as its trigger waits for it.
             let child =
                 trigger.downstream_pipeline.take_if(|it| it.project_id == pipeline.project_id && generations > 1);
             Ok((trigger, child.map(|child| Self::down_to(generations - 1, gitlab, child)).transpose()?))
         };
-        let triggers = triggers?.into_iter().map(with_child).collect::<Result<_, Fault>>()?;
-        Ok(Self { jobs: jobs?, triggers, pipeline })
+        let triggers = triggers.into_iter().map(with_child).collect::<Result<_, Fault>>()?;
+        Ok(Self { jobs, triggers, pipeline })
     }
 }

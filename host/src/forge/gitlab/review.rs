@@ -11,10 +11,15 @@ use crate::forge::diff::old_number;
 use crate::model::Pull;
 use crate::{Error, Result};
 
+/// Older servers answer 500 to a request for larger pages of diffs.
+const DIFFS_PER_PAGE: &str = "30";
+
 /// Each hangs on the last of its lines. They go one by one, as publishing drafts would publish the user's own too.
 pub fn post(gitlab: &GitLab, pull: &Pull, comments: &[InlineComment]) -> Result<()> {
+    let mut diffs = gitlab.merge_request_url(pull.number, &["diffs"])?;
+    diffs.query_pairs_mut().append_pair("per_page", DIFFS_PER_PAGE);
     // In this order, so that a push between the two is noticed.
-    let files: Vec<FileDiff> = gitlab.client.list(gitlab.merge_request_url(pull.number, &["diffs"])?)?;
+    let files: Vec<FileDiff> = gitlab.client.list(diffs)?;
     let refs = gitlab.merge_request(pull.number)?.diff_refs;
     let refs = refs
         .filter(|refs| refs.head_sha.as_ref() == Some(&pull.head.commit))

@@ -60,7 +60,10 @@ pub fn merge(gitlab: &GitLab, pull: &Pull, method: MergeMethod, title: Option<&s
     }
     let (mut body, message) = match method {
         MergeMethod::Squash => (json!({"squash": true}), "squash_commit_message"),
-        MergeMethod::Merge => (json!({"squash": false}), "merge_commit_message"),
+        MergeMethod::Merge => {
+            turn_off_squash(gitlab, pull)?;
+            (json!({"squash": false}), "merge_commit_message")
+        }
         // The second is the name before 17.11.
         MergeMethod::Queue => {
             (json!({"auto_merge": true, "merge_when_pipeline_succeeds": true}), "merge_commit_message")
@@ -84,4 +87,29 @@ pub fn merge(gitlab: &GitLab, pull: &Pull, method: MergeMethod, title: Option<&s
         }
         Err(fault) => Ok(Merge::Refused(fault.into_refusal()?)),
     }
+}
+
+/// The merge call ignores `squash: false`, and goes by the merge request's own option.
+fn turn_off_squash(gitlab: &GitLab, pull: &Pull) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Options {
+        squash: bool,
+        /// What will happen, once the project's settings are applied.
+        squash_on_merge: Option<bool>,
+    }
+    let will_squash = |options: &Options| options.squash_on_merge.unwrap_or(options.squash);
+    let url = gitlab.merge_request_url(pull.number, &[])?;
+    let set_squash = |is_on: bool| gitlab.client.write_and_read(Method::PUT, &url, &json!({"squash": is_on}));
+    let before: Options = gitlab.client.get(&url)?;
+    if !will_squash(&before) {
+        return Ok(());
+    }
+    if before.squash {
+        if !will_squash(&set_squash(false)?) {
+            return Ok(());
+        }
+        set_squash(true)?;
+    }
+    Err(Error::usage(format!("GitLab squashes every merge into {}, and merge.method is \"merge\"", pull.base.name))
+        .hint("Set merge.method = \"squash\", or change the project's squash setting"))
 }
