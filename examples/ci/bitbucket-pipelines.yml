@@ -1,11 +1,19 @@
 # On each push to a pull request: test it, review it, and offer verified fixes as a stacked pull request.
 #
-# Secured repository variables:
+# Under Repository settings > Deployments, add the environments prmend-review and prmend. Give each these secured
+# variables. As repository or workspace variables they would reach every step, and so the pull request's own tests.
 #   BITBUCKET_ACCESS_TOKEN  a repository access token that may write the repository and pull requests, and read pipelines
 #   OPENAI_API_KEY          for the model
-# Plain ones:
+# Plain repository variables:
 #   PRMEND_LLM_MODEL        the model's name
 #   PRMEND_SHA256           the archive's line in the release's SHA256SUMS, without the file name
+#
+# A pull request's pipeline comes from its own branch, so whoever may push a branch can rewrite it to read the variables
+# of prmend-review. If you do not trust them all, delete that environment and its step, and limit prmend to the default
+# branch. That limit needs the Premium plan; on another plan, run prmend outside Pipelines.
+#
+# The runner must be able to confine the gates, or prmend exits 2 and fixes nothing. That takes Linux 6.2 with Landlock,
+# or user namespaces, which Docker's default seccomp profile forbids. `prmend doctor` tells whether a runner will do.
 
 # It must have git, curl, and whatever your gates need.
 image: rust:1
@@ -33,6 +41,9 @@ pipelines:
       - step: *test
       - step:
           name: prmend
+          deployment: prmend-review
+          # Steps wait their turn. Without a group, Bitbucket pauses a second one until somebody resumes it.
+          concurrency-group: prmend-review
           script:
             - *install
             # This checkout has the destination merged in. prmend fetches the real head and works on that.
@@ -45,6 +56,8 @@ pipelines:
     prmend:
       - step:
           name: prmend
+          deployment: prmend
+          concurrency-group: prmend
           max-time: 120
           script:
             - *install
