@@ -181,6 +181,7 @@ fn our_own_format_reads_back_whole() {
         base: branch,
         from_fork: false,
         mergeability: Mergeability::Clean,
+        unmet_rules: Vec::new(),
         approval: Approval::NotRequired,
     };
     let snapshot = Snapshot { pull, comments, reactions: Vec::new(), viewer };

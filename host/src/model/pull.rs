@@ -30,6 +30,8 @@ pub struct Pull {
     /// The head is in another repository, or in one that was deleted.
     pub from_fork: bool,
     pub mergeability: Mergeability,
+    /// Why it is not clean, where the forge names its rules.
+    pub unmet_rules: Vec<UnmetRule>,
     pub approval: Approval,
 }
 
@@ -65,6 +67,19 @@ pub enum Mergeability {
     Behind,
     /// A rule of the base branch is not met.
     Blocked,
+}
+
+/// A rule for merging that is not met, or that could not be read. Each one blocks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct UnmetRule {
+    pub detail: String,
+    pub remedy: String,
+}
+
+impl UnmetRule {
+    pub fn new(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { detail: detail.into(), remedy: remedy.into() }
+    }
 }
 
 /// Where the approvals that the base branch requires stand.

@@ -129,6 +129,7 @@ impl Facts<'_> {
         let threads = self.exam.snapshot.comments.iter().filter_map(|comment| comment.thread.as_ref());
         let unresolved = threads.filter(|thread| !thread.resolved).count();
         let is_blocked = pull.mergeability == Mergeability::Blocked
+            && pull.unmet_rules.is_empty()
             && !pull.draft
             && pull.approval != Approval::Missing
             && !known.iter().any(|blocker| matches!(blocker.kind, Checks | ChangesRequested));
@@ -157,7 +158,7 @@ impl Facts<'_> {
                 "merge the base and resolve that",
             ),
             (
-                pull.mergeability == Mergeability::Computing,
+                pull.mergeability == Mergeability::Computing && pull.unmet_rules.is_empty(),
                 Unknown,
                 "mergeability is still being computed".into(),
                 "ask again in a moment",
@@ -173,6 +174,7 @@ impl Facts<'_> {
             .into_iter()
             .filter(|(holds, ..)| *holds)
             .map(|(_, kind, detail, remedy)| Blocker::new(kind, detail, remedy))
+            .chain(pull.unmet_rules.iter().map(|rule| Blocker::new(Unknown, &rule.detail, &rule.remedy)))
             .collect()
     }
 }

@@ -4,6 +4,7 @@
 
 mod builds;
 mod comments;
+mod mergeability;
 mod paging;
 mod pulls;
 mod render;
@@ -16,6 +17,7 @@ use std::path::Path;
 use serde_json::json;
 
 pub use self::builds::Step;
+pub use self::mergeability::{merge_check, standard_check};
 pub use self::state::{Comment, Inline, Pull, State, Token, User};
 use super::double::Double;
 use super::http::Response;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde_json::{Value, json};
 
+use super::mergeability::{self, QUEUE_STRATEGIES};
 use super::paging::page;
 use super::rest::ok;
 use super::{Answer, Pull, REPOSITORY, State, User, error, not_found, render};
@@ -45,25 +46,39 @@ fn create(state: &mut State, caller: User, input: &Value) -> Answer<u64> {
 
 pub(super) fn answer(state: &mut State, number: u64, path: &[&str], request: &Request) -> Answer {
     let pull = &state.pulls[&number];
-    let conflicts = pull.source == REPOSITORY && state.origin.conflicts(&pull.base, pull.head());
+    let conflicts = state.has_conflicts(pull);
     match (request.method.as_str(), path) {
         ("GET", []) => ok(render::pull(state, pull)),
         ("GET", ["activity"]) => page(request, 50, activity(state, pull)),
-        ("GET", ["conflicts"]) => {
-            page(request, 100, Vec::from_iter(conflicts.then(|| json!({ "type": "file_conflict" }))))
+        // It redirects to `/file-conflicts`, for which https://dac-static.atlassian.com/cloud/bitbucket/swagger.v3.json
+        // of July 2026 lists no API token.
+        ("GET", ["conflicts"]) if request.basic_credentials().is_some() => {
+            Err(error(403, "This resource does not support authentication using the provided token"))
         }
+        ("GET", ["mergeability", "checks"]) => ok(mergeability::checks(state, pull)),
         ("POST", ["merge"]) => {
             let refusals = [(pull.state != "OPEN").then_some("It is closed"), conflicts.then_some("It has conflicts")];
             if let Some(refusal) = refusals.into_iter().flatten().chain(state.unmet_merge_check).next() {
                 return Err(error(400, refusal));
             }
             let strategy = request.json()["merge_strategy"].as_str().unwrap_or("merge_commit").to_owned();
+            let accepted = Response::new(202, "").header("location", format!("{}/task-status/1", request.url));
+            if state.has_merge_queue {
+                if !QUEUE_STRATEGIES.contains(&strategy.as_str()) {
+                    return Err(error(400, "The merge queue does not support this strategy"));
+                }
+                state.pull(number).queued_with = Some(strategy);
+                return Ok(accepted);
+            }
             if state.merges_in_background {
                 state.merge_task = Some((strategy, false));
-                return Ok(Response::new(202, "").header("location", format!("{}/task-status/1", request.url)));
+                return Ok(accepted);
             }
             state.merge(number, &strategy);
             ok(render::pull(state, &state.pulls[&number]))
+        }
+        ("GET", ["merge", "task-status", "1"]) if pull.queued_with.is_some() => {
+            ok(json!({ "task_status": "PENDING", "queued_pullrequest": { "type": "queued_pullrequest" } }))
         }
         ("GET", ["merge", "task-status", "1"]) => match state.merge_task.take().ok_or_else(not_found)? {
             (strategy, false) => {
@@ -99,6 +114,7 @@ impl State {
         self.lags = false;
         let pull = self.pull(number);
         (pull.state, pull.merged_by) = ("MERGED", Some(strategy.into()));
+        pull.queued_with = None;
         let pull = pull.clone();
         self.origin.merge(&pull.base, pull.head(), strategy.split('_').next().unwrap(), &pull.title);
         if pull.closes_branch {

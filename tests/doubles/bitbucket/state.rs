@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use jiff::{SignedDuration, Timestamp};
+use serde_json::Value;
 
 use super::builds::{Pipeline, Status};
 use super::{FORK, REPOSITORY};
@@ -53,6 +54,8 @@ pub struct Pull {
     pub comments: Vec<Comment>,
     /// `approved` or `changes_requested`.
     pub verdicts: Vec<(User, &'static str)>,
+    /// Its strategy, while it waits in the merge queue.
+    pub queued_with: Option<String>,
     /// The strategy that merged it.
     pub merged_by: Option<String>,
 }
@@ -104,6 +107,12 @@ pub struct State {
     pub lags: bool,
     /// A merge is answered with 202, and happens when its task is asked about for the second time.
     pub merges_in_background: bool,
+    /// The results of the branch restrictions and the custom checks.
+    pub merge_checks: Vec<Value>,
+    /// What the check of the caller's permission says.
+    pub may_merge: bool,
+    /// Every merge joins a queue, which the test moves on.
+    pub has_merge_queue: bool,
     /// Why merges are refused.
     pub unmet_merge_check: Option<&'static str>,
     /// The strategy of a merge in the background, and whether its task has been asked about.
@@ -128,6 +137,9 @@ impl State {
             time_to_push: SignedDuration::from_hours(1),
             lags: false,
             merges_in_background: false,
+            merge_checks: Vec::new(),
+            may_merge: true,
+            has_merge_queue: false,
             unmet_merge_check: None,
             merge_task: None,
             site: site.into(),
@@ -173,6 +185,7 @@ impl State {
             updates: vec![(self.next_event().1, head)],
             comments: Vec::new(),
             verdicts: Vec::new(),
+            queued_with: None,
             merged_by: None,
         };
         self.pulls.entry(number).or_insert(pull)

@@ -134,9 +134,11 @@ pub(super) fn answer(state: &State, project: u64, path: &[&str], request: &Reque
         ["pipelines"] => {
             list(request, of_commit(request.query("sha").unwrap()).map(|it| state.render_pipeline(it)).collect())
         }
-        ["pipelines", id, kind] => {
+        // Source: "List all trigger jobs by pipeline", in https://docs.gitlab.com/api/jobs/.
+        ["pipelines", _, "trigger_jobs"] if state.settings.is_older_than((19, 2)) => error(404, "Not Found"),
+        ["pipelines", id, kind @ ("jobs" | "trigger_jobs" | "bridges")] => {
             let Some(pipeline) = pipelines().find(|it| it.id.to_string() == id) else { return error(404, "Not found") };
-            let jobs = pipeline.jobs.iter().rev().filter(|job| job.child.is_some() == (kind == "bridges"));
+            let jobs = pipeline.jobs.iter().rev().filter(|job| job.child.is_some() == (kind != "jobs"));
             list(request, jobs.map(|job| state.render_job(pipeline, job)).collect())
         }
         ["jobs", id, "trace"] => {

@@ -30,6 +30,8 @@ pub struct MergeRequest {
     /// Stands in for the `detailed_merge_status` that the rules would give.
     pub status: Option<&'static str>,
     pub removes_branch: bool,
+    /// "Squash commits" is ticked.
+    pub squash: bool,
 }
 
 impl MergeRequest {
@@ -134,7 +136,7 @@ impl State {
 
     pub(super) fn render_merge_request(&self, it: &MergeRequest) -> Value {
         let status = self.merge_status(it);
-        json!({
+        let mut shown = json!({
             "id": it.iid + 9000, "iid": it.iid, "web_url": self.merge_request_url(it.iid), "state": it.state,
             "title": it.title, "description": it.description, "draft": it.title.starts_with("Draft:"),
             "author": render_user(it.author), "labels": it.labels, "sha": it.head(), "diff_refs": self.diff_refs(it),
@@ -142,7 +144,13 @@ impl State {
             "target_branch": it.target, "target_project_id": PROJECT_ID,
             "detailed_merge_status": status, "has_conflicts": status == "conflict",
             "head_pipeline": self.head_pipeline(it).map(|pipeline| self.render_pipeline(pipeline)),
-        })
+            "squash": it.squash, "squash_on_merge": it.squash || self.settings.always_squashes,
+        });
+        // Source: the history in https://docs.gitlab.com/api/merge_requests/.
+        if self.settings.is_older_than((15, 6)) {
+            shown.as_object_mut().unwrap().remove("detailed_merge_status");
+        }
+        shown
     }
 
     pub(super) fn diffs(&self, it: &MergeRequest) -> Vec<Value> {
@@ -180,7 +188,10 @@ pub(super) fn create(state: &mut State, caller: &'static str, project: u64, body
 
 /// Only a Maintainer may merge into `main`.
 pub(super) fn merge(state: &mut State, caller: &str, iid: u64, body: &Value) -> Response {
-    let (it, squash) = (state.merge_request(iid).clone(), body["squash"] == true);
+    // False is ignored. Source: `build_merge_params`, in GitLab's lib/api/merge_requests.rb.
+    state.merge_request(iid).squash |= body["squash"] == true;
+    let it = state.merge_request(iid).clone();
+    let squash = it.squash || state.settings.always_squashes;
     let message = body[if squash { "squash_commit_message" } else { "merge_commit_message" }].as_str();
     match state.merge_status(&it) {
         _ if it.target == "main" && access_level(caller) < 40 => return error(401, "Unauthorized"),

@@ -7,18 +7,23 @@ use super::state::{USERS, render_user};
 use super::{PROJECT_ID, State, ci, error, merge_request, notes};
 use crate::doubles::http::{Request, Response};
 
-/// Twenty items unless more are asked for, and no link to the last page, as for long lists on GitLab.com.
+/// Twenty items unless more are asked for.
 pub(super) fn list(request: &Request, items: Vec<Value>) -> Response {
     let number = |name, default| request.query(name).map_or(default, |value| value.parse::<usize>().unwrap());
     let (page, size) = (number("page", 1), number("per_page", 20).min(100));
     let response = Response::json(200, &items.chunks(size).nth(page - 1).unwrap_or_default().into());
+    let link = |relation: &str, number: usize| {
+        let mut target = request.url.clone();
+        let others = request.url.query_pairs().filter(|(name, _)| name != "page");
+        target.query_pairs_mut().clear().extend_pairs(others).append_pair("page", &number.to_string());
+        format!("<{target}>; rel=\"{relation}\"")
+    };
+    // The last page is linked only from itself, as GitLab.com leaves that link out of long lists.
     if page * size >= items.len() {
-        return response.header("x-next-page", "");
+        return response.header("link", [link("first", 1), link("last", page)].join(", ")).header("x-next-page", "");
     }
-    let (mut next, number) = (request.url.clone(), (page + 1).to_string());
-    let others = request.url.query_pairs().filter(|(name, _)| name != "page");
-    next.query_pairs_mut().clear().extend_pairs(others).append_pair("page", &number);
-    response.header("link", format!("<{next}>; rel=\"next\"")).header("x-next-page", number)
+    let links = [link("next", page + 1), link("first", 1)].join(", ");
+    response.header("link", links).header("x-next-page", (page + 1).to_string())
 }
 
 pub(super) fn found(what: &str, item: Option<Value>) -> Response {
@@ -87,14 +92,23 @@ fn on_merge_request(state: &mut State, caller: &'static str, iid: u64, path: &[&
             let labels = &mut state.merge_request(iid).labels;
             labels.retain(|label| !added.contains(&label.as_str()) && !removed.contains(&label.as_str()));
             labels.extend(added.into_iter().map(Into::into));
-            Response::json(200, &json!({"iid": iid, "labels": labels}))
+            state.merge_request(iid).squash = body["squash"].as_bool().unwrap_or(it.squash);
+            let updated = state.merge_request(iid).clone();
+            Response::json(200, &state.render_merge_request(&updated))
         }
         ("PUT", ["merge"]) => merge_request::merge(state, caller, iid, &body),
         ("GET", ["versions"]) => {
             let version = |(head, time): &(String, _)| json!({"head_commit_sha": head, "created_at": time});
             list(request, it.versions.iter().rev().map(version).collect())
         }
-        ("GET", ["diffs"]) => list(request, state.diffs(&it)),
+        ("GET", ["diffs"]) => {
+            // Source: https://gitlab.com/gitlab-org/gitlab/-/issues/427168. The version of its fix is an estimate.
+            let is_large = request.query("per_page").is_some_and(|size| size.parse::<usize>().unwrap() > 30);
+            if is_large && state.settings.is_older_than((17, 11)) {
+                return error(500, "Internal Server Error");
+            }
+            list(request, state.diffs(&it))
+        }
         ("GET", ["approvals"]) => {
             let required = state.settings.approvals_required;
             let left = required.saturating_sub(it.reviewers.iter().filter(|(_, state)| *state == "approved").count());

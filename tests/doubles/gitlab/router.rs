@@ -39,6 +39,17 @@ impl Service for State {
     fn answer(&mut self, caller: &'static str, request: &Request) -> Response {
         self.follow_branches();
         let Some(parts) = api_parts(request) else { return self.answer_git(caller, request) };
+        let mut response = self.answer_api(caller, &parts, request);
+        // Links follow the server's `external_url`. Source: `keep_base_url`, in python-gitlab's gitlab/client.py.
+        if let Some((links, external)) = response.headers.get_mut("link").zip(self.settings.external_url.as_ref()) {
+            *links = links.replace(&self.site, external);
+        }
+        response
+    }
+}
+
+impl State {
+    fn answer_api(&mut self, caller: &'static str, parts: &[String], request: &Request) -> Response {
         let id_of = |name: &str| {
             let known = [(self.path, PROJECT_ID), ("stranger/shop", FORK_ID)];
             known.into_iter().find(|(path, id)| name == *path || name == id.to_string()).map(|(_, id)| id)
@@ -61,9 +72,7 @@ impl Service for State {
             _ => Response::json(404, &json!({"error": "404 Not Found"})),
         }
     }
-}
 
-impl State {
     fn answer_git(&self, caller: &'static str, request: &Request) -> Response {
         match [PROJECT, self.path].into_iter().find(|path| smart_http::service_path(path, request).is_some()) {
             Some(path) if !smart_http::is_push(request) || access_level(caller) >= 30 => {

@@ -22,6 +22,17 @@ pub struct Settings {
     pub approvals_required: usize,
     /// Notes come without `suggestions`.
     pub is_old_release: bool,
+    /// The server's major and minor version, if it is not the latest.
+    pub version: Option<(u8, u8)>,
+    pub always_squashes: bool,
+    /// The name under which the server links to itself, if a proxy makes that another.
+    pub external_url: Option<String>,
+}
+
+impl Settings {
+    pub(super) fn is_older_than(&self, version: (u8, u8)) -> bool {
+        self.version.is_some_and(|own| own < version)
+    }
 }
 
 pub struct State {

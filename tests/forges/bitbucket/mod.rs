@@ -2,6 +2,7 @@
 
 mod accounts;
 mod anchors;
+mod merge_checks;
 mod merging;
 mod pipelines;
 mod pulls;

@@ -1,22 +1,30 @@
 //! Bitbucket Pipelines, as the CI that is waited for and as the place where prmend runs.
 
+use serde_json::json;
+
 use super::{job_variables, scene};
-use crate::doubles::bitbucket::Step;
+use crate::doubles::bitbucket::{Step, standard_check};
+use crate::forges::scene::Scene;
 use crate::support::{FILE, assert_mentions, cases};
 
 fn step(name: &'static str, result: Option<&'static str>) -> Step {
     Step { name, result, log: format!("{FILE}:3: error: {name} found a wrong value\n") }
 }
 
-fn beside_a_step(result: Option<&'static str>, blockers: &[&str]) {
-    let (mut scene, bitbucket) = scene();
-    let build = bitbucket.state().run_pipeline(1, &[step("test", result), step("mend", None)]);
+/// prmend runs in that build's step `mend`.
+fn enter_step(scene: &mut Scene, build: usize) {
     let own = [
         ("BITBUCKET_BUILD_NUMBER", build.to_string()),
         ("BITBUCKET_PIPELINE_UUID", format!("{{pipeline-{build}}}")),
         ("BITBUCKET_STEP_UUID", "{mend}".into()),
     ];
     job_variables(1).into_iter().chain(own).for_each(|(name, value)| scene.machine.set(name, &value));
+}
+
+fn beside_a_step(result: Option<&'static str>, blockers: &[&str]) {
+    let (mut scene, bitbucket) = scene();
+    let build = bitbucket.state().run_pipeline(1, &[step("test", result), step("mend", None)]);
+    enter_step(&mut scene, build);
     scene.prmend(&["status", "--json"]).run().assert_blockers(blockers);
 }
 
@@ -45,4 +53,21 @@ fn a_stopped_build_is_no_pass() {
     let run = scene.on_pull("status", &[]);
     run.assert_blockers(&["checks"]);
     assert_mentions(&run.stdout, &["build failed"]);
+}
+
+fn with_checks_on_builds(is_own_pipeline: bool, builds_wanted: u64, blockers: &[&str]) {
+    let (mut scene, bitbucket) = scene();
+    let own = bitbucket.state().run_pipeline(1, &[step("test", Some("SUCCESSFUL")), step("mend", None)]);
+    enter_step(&mut scene, if is_own_pipeline { own } else { own + 1 });
+    let mut minimum = standard_check("minimum_successful_builds", "FAILED");
+    minimum["requirement"] = json!({ "minimum_successful_builds": builds_wanted });
+    minimum["observed"] = json!({ "successful_build_count": 0 });
+    bitbucket.state().merge_checks = vec![standard_check("in_progress_builds", "FAILED"), minimum];
+    scene.prmend(&["status", "--json"]).run().assert_blockers(blockers);
+}
+
+cases! { with_checks_on_builds;
+    merge_checks_that_wait_only_for_its_own_build_do_not_block: true, 1, &[];
+    its_own_build_counts_as_one: true, 2, &["unknown"];
+    a_step_of_another_pipeline_excuses_nothing: false, 1, &["checks", "unknown"];
 }

@@ -1,7 +1,7 @@
 //! Pull requests: forks, what stands in the way of a merge, and how many requests reading one takes.
 
 use super::scene;
-use crate::doubles::bitbucket::{FORK, User, error};
+use crate::doubles::bitbucket::{FORK, User, error, standard_check};
 use crate::support::{BRANCH, FILE, Finding, assert_mentions, values};
 
 #[test]
@@ -64,7 +64,7 @@ fn a_spent_rate_limit_is_named_and_not_hammered() {
 }
 
 #[test]
-fn a_poll_takes_three_requests_and_sees_an_edit_or_a_build() {
+fn a_poll_takes_four_requests_and_sees_an_edit_a_build_or_a_merge_check() {
     let (scene, bitbucket) = scene();
     let oldest = bitbucket.state().say(1, User::BOT, "Reviewing").id;
     (0..150).for_each(|_| _ = bitbucket.state().say(1, User::STRANGER, "Hello"));
@@ -75,12 +75,14 @@ fn a_poll_takes_three_requests_and_sees_an_edit_or_a_build() {
 
     let first = forge.pulse(1).unwrap();
     let before = bitbucket.calls("*").len();
-    assert_eq!((&forge.pulse(1).unwrap(), first.is_free, bitbucket.calls("*").len() - before), (&first, false, 3));
+    assert_eq!((&forge.pulse(1).unwrap(), first.is_free, bitbucket.calls("*").len() - before), (&first, false, 4));
     bitbucket.state().edit(oldest, "Done");
     let edited = forge.pulse(1).unwrap().digest;
     bitbucket.state().set_status(1, "build", "FAILED");
-    assert!(first.digest != edited && edited != forge.pulse(1).unwrap().digest);
+    let built = forge.pulse(1).unwrap().digest;
+    bitbucket.state().merge_checks.push(standard_check("resolved_tasks", "FAILED"));
+    assert!(first.digest != edited && edited != built && built != forge.pulse(1).unwrap().digest);
 
-    bitbucket.tamper("*", 3, |response| response.header("x-ratelimit-nearlimit", "true"));
+    bitbucket.tamper("*", 4, |response| response.header("x-ratelimit-nearlimit", "true"));
     assert!(forge.pulse(1).unwrap().quota.is_some_and(|(left, _)| left == 0));
 }

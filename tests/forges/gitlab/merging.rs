@@ -90,3 +90,28 @@ fn a_stacked_merge_request_has_its_reviewers_and_removes_its_branch() {
     scene.forge.merge(stacked.iid);
     assert_eq!(scene.branches(), ["main", BRANCH]);
 }
+
+#[test]
+fn the_merge_method_does_not_squash_though_the_box_is_ticked() {
+    let (mut scene, gitlab) = ready();
+    gitlab.state().merge_request(MR).squash = true;
+    scene.machine.set("PRMEND_MERGE_METHOD", "merge");
+    let parents = [scene.tip("main"), scene.tip(BRANCH)].join(" ");
+    scene.on_pull("run", &["--merge"]).exits(0);
+    assert_eq!(scene.author.git(&["log", "-1", "--format=%P", &scene.tip("main")]), parents);
+}
+
+fn a_forced_squash_is_refused(is_ticked: bool) {
+    let (mut scene, gitlab) = ready();
+    gitlab.state().settings.always_squashes = true;
+    gitlab.state().merge_request(MR).squash = is_ticked;
+    scene.machine.set("PRMEND_MERGE_METHOD", "merge");
+    assert_mentions(&scene.on_pull("run", &["--merge"]).exits(2).output(), &["squashes every merge into main"]);
+    assert_eq!(gitlab.calls("PUT */merge"), []);
+    assert_eq!(gitlab.state().merge_request(MR).squash, is_ticked);
+}
+
+cases! { a_forced_squash_is_refused;
+    a_project_that_requires_squashing_keeps_its_box_ticked: true;
+    a_project_that_requires_squashing_overrides_the_box: false;
+}

@@ -5,6 +5,7 @@ mod merging;
 mod pipelines;
 mod quick_actions;
 mod reviews;
+mod servers;
 mod suggestions;
 
 use std::ops::RangeInclusive;

@@ -89,6 +89,11 @@ pub fn read(bitbucket: &Bitbucket, commit: &str) -> Result<Vec<Check>> {
     Ok(checks)
 }
 
+/// Whether we run in one of this commit's builds.
+pub fn has_own_step(bitbucket: &Bitbucket, commit: &str) -> Result<bool> {
+    Ok(bitbucket.own_step.is_some() && read(bitbucket, commit)?.iter().any(|check| check.is_own_job))
+}
+
 impl Status {
     fn into_check(self, id: Option<String>) -> Check {
         Check {

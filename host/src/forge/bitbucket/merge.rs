@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::mergeability::MergeChecks;
 use super::pull::RawPull;
 use super::{Bitbucket, repository};
 use crate::config::MergeMethod;
@@ -26,16 +27,10 @@ pub fn permit(bitbucket: &Bitbucket) -> Result<()> {
 
 pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {
     permit(bitbucket)?;
-    let strategy = match method {
-        MergeMethod::Squash => "squash",
-        MergeMethod::Merge => "merge_commit",
-        MergeMethod::Rebase => "rebase_fast_forward",
-        MergeMethod::Queue => {
-            return Err(Error::usage("prmend cannot use a merge queue on Bitbucket")
-                .hint("Set merge.method to squash, merge or rebase"));
-        }
-    };
-    let mut request = json!({"type": "pullrequest_merge_parameters", "merge_strategy": strategy});
+    let mut request = json!({"type": "pullrequest_merge_parameters"});
+    if let Some(strategy) = strategy(bitbucket, pull, method)? {
+        request["merge_strategy"] = strategy.into();
+    }
     if let Some(title) = title {
         request["message"] = title.into();
     }
@@ -52,10 +47,27 @@ pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Opt
     }
 }
 
+/// Where the base has a queue, any merge joins it. `None` leaves the strategy to the queue.
+fn strategy(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod) -> Result<Option<&'static str>> {
+    let has_queue = || MergeChecks::read(bitbucket, pull.number).map(|checks| checks.has_queue());
+    match method {
+        MergeMethod::Squash => Ok(Some("squash")),
+        MergeMethod::Merge => Ok(Some("merge_commit")),
+        // A queue cannot fast-forward.
+        MergeMethod::Rebase if has_queue()? => Ok(Some("rebase_merge")),
+        MergeMethod::Rebase => Ok(Some("rebase_fast_forward")),
+        MergeMethod::Queue if has_queue()? => Ok(None),
+        MergeMethod::Queue => Err(Error::usage(format!("{} has no merge queue", pull.base.name))
+            .hint("Set merge.method to squash, merge or rebase")),
+    }
+}
+
+/// Returns once the merge is done, or the queue has it.
 fn await_task(bitbucket: &Bitbucket, task: &Url) -> Result<(), Fault> {
     for seconds in PAUSES {
         std::thread::sleep(Duration::from_secs(seconds));
-        if bitbucket.client.get::<Value>(task)?["task_status"] != "PENDING" {
+        let progress: Value = bitbucket.client.get(task)?;
+        if progress["task_status"] != "PENDING" || progress["queued_pullrequest"].is_object() {
             break;
         }
     }

@@ -6,6 +6,7 @@ mod comments;
 mod history;
 mod markers;
 mod merge;
+mod mergeability;
 mod open;
 mod pull;
 mod repository;
@@ -56,8 +57,6 @@ pub struct Bitbucket {
     pushes: Memo<(u64, String, u64), Vec<Push>>,
     /// By old commit, new commit and path.
     diffs: Memo<(String, String, String), Option<Arc<str>>>,
-    /// By head and base.
-    conflicts: Memo<(String, String), bool>,
 }
 
 #[derive(Deserialize)]
@@ -108,7 +107,7 @@ impl Forge for Bitbucket {
         checks::read(self, commit)
     }
 
-    /// Merge checks count builds and name none, and only administrators may read them.
+    /// Merge checks count builds and name none. Their results come with the pull request.
     fn branch_rules(&self, _: &str) -> Result<BranchRules> {
         Ok(BranchRules::default())
     }

@@ -104,6 +104,5 @@ fn open(site: &Site, around: Surroundings) -> Result<Box<dyn Forge>> {
         commits: Memo::default(),
         pushes: Memo::default(),
         diffs: Memo::default(),
-        conflicts: Memo::default(),
     }))
 }

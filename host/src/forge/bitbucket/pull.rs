@@ -5,9 +5,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::access::{User, account};
-use super::{Bitbucket, PAGE, Page, repository, with_query};
+use super::mergeability::Assessment;
+use super::{Bitbucket, PAGE, repository, with_query};
 use crate::forge::{Forge, PullSummary};
-use crate::model::{Approval, Branch, Comment, CommentKind, Mergeability, Pull, PullState, Verdict};
+use crate::model::{Branch, Comment, CommentKind, Pull, PullState, Verdict};
 use crate::{Error, Result};
 
 #[derive(Debug, Deserialize)]
@@ -79,11 +80,19 @@ impl RawPull {
         }
     }
 
+    pub fn is_draft(&self) -> bool {
+        self.draft || self.state == "DRAFT"
+    }
+
+    pub fn has_changes_requested(&self) -> bool {
+        self.verdicts().any(|review| review.verdict == Some(Verdict::ChangesRequested))
+    }
+
     fn summary(&self, bitbucket: &Bitbucket) -> PullSummary {
         PullSummary {
             number: self.id,
             url: format!("{}/pull-requests/{}", repository::page(bitbucket, &bitbucket.site.path), self.id),
-            draft: self.draft || self.state == "DRAFT",
+            draft: self.is_draft(),
             head_branch: self.source.branch.name.clone(),
         }
     }
@@ -91,7 +100,10 @@ impl RawPull {
     pub fn translate(&self, bitbucket: &Bitbucket) -> Result<Pull> {
         let PullSummary { number, url, draft, .. } = self.summary(bitbucket);
         let (head, base) = (self.branch(bitbucket, &self.source)?, self.branch(bitbucket, &self.destination)?);
-        let has_conflicts = self.state() == PullState::Open && self.has_conflicts(bitbucket, &head, &base)?;
+        let assessment = match self.state() {
+            PullState::Open => Assessment::read(bitbucket, self, &head.commit)?,
+            PullState::Closed | PullState::Merged => Assessment::empty(),
+        };
         Ok(Pull {
             number,
             url,
@@ -103,8 +115,9 @@ impl RawPull {
             from_fork: head.repository.is_none() || head.repository != base.repository,
             head,
             base,
-            mergeability: if has_conflicts { Mergeability::Conflict } else { Mergeability::Clean },
-            approval: Approval::NotRequired,
+            mergeability: assessment.mergeability(),
+            unmet_rules: assessment.unmet_rules,
+            approval: assessment.approval,
         })
     }
 
@@ -120,12 +133,6 @@ impl RawPull {
             }
         };
         Ok(Branch { name, commit, repository: side.repository().map(|path| repository::located(bitbucket, path)) })
-    }
-
-    fn has_conflicts(&self, bitbucket: &Bitbucket, head: &Branch, base: &Branch) -> Result<bool> {
-        bitbucket.conflicts.get_or_ask((head.commit.clone(), base.commit.clone()), || {
-            Ok(!bitbucket.client.get::<Page<Value>>(&bitbucket.pull_url(self.id, &["conflicts"]))?.values.is_empty())
-        })
     }
 
     /// Bitbucket has no reviews, only each participant's present verdict, which names no commit.

@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
+use super::mergeability::MergeChecks;
 use super::pull::RawPull;
 use super::{Bitbucket, Page, access, checks, comments, repository, with_query};
 use crate::forge::Pulse;
 use crate::model::Snapshot;
 use crate::{Result, digest};
 
-/// Once the first has been read, and while nothing changes, it takes two requests.
+/// Once the first has been read, and while nothing changes, it takes three requests.
 pub fn read(bitbucket: &Bitbucket, number: u64) -> Result<Snapshot> {
     // The pull request is read last, so that no comment is about a head that we have yet to hear of.
     let listed = comments::list(bitbucket, number);
@@ -23,7 +24,7 @@ pub fn read(bitbucket: &Bitbucket, number: u64) -> Result<Snapshot> {
     })
 }
 
-/// Three requests, however much has been said: the pull request, the comment that changed last, and the checks.
+/// Four requests, however much has been said: the pull request, the comment changed last, builds and merge checks.
 pub fn pulse(bitbucket: &Bitbucket, number: u64) -> Result<Pulse> {
     let pull = RawPull::read(bitbucket, number)?;
     let newest =
@@ -31,6 +32,7 @@ pub fn pulse(bitbucket: &Bitbucket, number: u64) -> Result<Pulse> {
     let newest = Value::from(bitbucket.client.get::<Page<Value>>(&newest)?.values);
     let head = repository::full_commit(bitbucket, pull.source.repository(), pull.source.short_commit())?;
     let checks = head.map(|head| checks::read(bitbucket, &head)).transpose()?;
-    let digest = digest::short_id([format!("{pull:?}{checks:?}{newest}")]);
+    let merge_checks = MergeChecks::try_read(bitbucket, number)?.ok();
+    let digest = digest::short_id([format!("{pull:?}{checks:?}{merge_checks:?}{newest}")]);
     Ok(Pulse { digest, is_free: false, quota: bitbucket.client.quota() })
 }

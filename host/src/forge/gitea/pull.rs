@@ -132,6 +132,7 @@ impl ApiPull {
             head,
             base,
             mergeability,
+            unmet_rules: Vec::new(),
             approval,
         }
     }

@@ -72,6 +72,7 @@ impl RestPull {
             head,
             base,
             mergeability,
+            unmet_rules: Vec::new(),
             approval,
         }
     }

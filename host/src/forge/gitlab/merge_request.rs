@@ -6,7 +6,7 @@ use super::people::{User, account};
 use super::pipelines::Pipeline;
 use super::{GitLab, lock};
 use crate::forge::PullSummary;
-use crate::model::{Approval, Branch, Mergeability, Pull, PullState};
+use crate::model::{Approval, Branch, Mergeability, Pull, PullState, UnmetRule};
 use crate::{Error, Result};
 
 #[derive(Deserialize)]
@@ -27,6 +27,7 @@ pub struct MergeRequest {
     source_project_id: Option<u64>,
     target_branch: String,
     pub diff_refs: Option<DiffRefs>,
+    /// Unset before GitLab 15.6.
     detailed_merge_status: Option<String>,
     has_conflicts: Option<bool>,
     pub head_pipeline: Option<Pipeline>,
@@ -60,6 +61,7 @@ impl GitLab {
 impl MergeRequest {
     pub fn into_pull(self, gitlab: &GitLab, approvals: &Approvals) -> Result<Pull> {
         let (mergeability, approval) = (self.mergeability(gitlab.own_pipeline), self.approval(approvals));
+        let unmet_rules = Vec::from_iter(self.detailed_merge_status.is_none().then(server_too_old));
         let head = self.sha.ok_or_else(|| {
             Error::outside(format!("merge request !{} has no commit yet", self.iid))
                 .hint("Push its branch or, if it is new, run again in a moment")
@@ -85,6 +87,7 @@ impl MergeRequest {
             base: Branch { name: self.target_branch, commit: base, repository: Some(target.repository()) },
             from_fork: self.source_project_id != Some(target.id),
             mergeability,
+            unmet_rules,
             approval,
         })
     }
@@ -92,7 +95,7 @@ impl MergeRequest {
     /// The status names only the first rule that is not met.
     fn mergeability(&self, own_pipeline: Option<u64>) -> Mergeability {
         let waits_for_us = self.head_pipeline.as_ref().is_some_and(|pipeline| Some(pipeline.id) == own_pipeline);
-        match self.detailed_merge_status.as_deref().unwrap_or("unchecked") {
+        match self.detailed_merge_status.as_deref().unwrap_or_default() {
             "mergeable" => Mergeability::Clean,
             "need_rebase" => Mergeability::Behind,
             "conflict" | "broken_status" => Mergeability::Conflict,
@@ -115,6 +118,13 @@ impl MergeRequest {
             Approval::NotRequired
         }
     }
+}
+
+fn server_too_old() -> UnmetRule {
+    UnmetRule::new(
+        "this GitLab is older than 15.6, and does not say whether the rules for merging are met",
+        "upgrade GitLab, or check and merge it on its page",
+    )
 }
 
 pub fn open(gitlab: &GitLab, from: Option<(&str, &str)>) -> Result<Vec<PullSummary>> {
