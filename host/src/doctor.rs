@@ -55,7 +55,8 @@ fn forge(setup: &Setup) -> Result<String> {
     let url = branch.repository.map(|repository| repository.clone_url).unwrap_or_default();
     let store = Store::open(&setup.folders.cache, &forge.id(), None, &setup.folder)?;
     store.check_push(&Endpoint { authorization: forge.git_authorization(&url), url })?;
-    Ok(format!("the token may read pull requests and checks of {}, and push there", forge.id()))
+    let checks = if forge.sees_all_checks() { "checks" } else { "workflow runs, but not apps' checks," };
+    Ok(format!("the token may read pull requests and {checks} of {}, and push there", forge.id()))
 }
 
 fn missing_programs<'a>(plan: &'a Plan, head: &Head) -> BTreeSet<&'a str> {

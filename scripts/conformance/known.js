@@ -6,6 +6,8 @@ export const KNOWN = {
     /pulls\/\{pull_number\}\/comments: response \/\*\/line must be integer, not null$/,
     // A test's stand-in for a conclusion that GitHub may add.
     /check-runs: response \/check_runs\/\*\/conclusion .*, not "inconclusive"$/,
+    // Every route of a renamed repository redirects, and few declare it.
+    /: status 30[17] is not declared$/,
   ],
   bitbucket: [
     // These work on every list, and are described once, in the API's introduction.

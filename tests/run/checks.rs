@@ -1,7 +1,8 @@
 //! Failed checks become findings, if they concern the pull request.
 
 use super::merge;
-use crate::doubles::github::{Account, Annotation};
+use crate::doubles::github::{Account, Annotation, error};
+use crate::doubles::hooks::ALWAYS;
 use crate::support::{BRANCH, FILE, PR, Project, TOKEN, assert_lacks, assert_mentions};
 
 /// CI fails with this log and annotation, on each head whose first line is not `cure`.
@@ -88,4 +89,33 @@ fn a_job_that_a_review_started_is_not_taken_for_ci() {
         drop(state);
         merge(&project).env("PRMEND_WAIT_INITIAL", "50ms").run().ends(ending, code);
     }
+}
+
+#[test]
+fn a_job_with_no_log_does_not_keep_anothers_failure_from_being_fixed() {
+    let project = failing("", Some(FILE), "checked");
+    with_agent(&project);
+    project.github.state().job(PR, "push", "package", "cancelled");
+    merge(&project).run().ends("merged", 0);
+    assert!(project.github.calls("GET actions/jobs/*/logs").len() >= 2);
+}
+
+#[test]
+fn a_log_that_the_api_fails_to_give_leaves_the_annotations() {
+    let project = failing("", Some(FILE), "checked");
+    with_agent(&project);
+    project.github.fail("GET actions/jobs/*/logs", ALWAYS, error(400, "The log is not ready"));
+    merge(&project).run().ends("merged", 0);
+}
+
+#[test]
+fn the_failed_job_of_a_review_is_not_read() {
+    let project = failing("", Some(FILE), "checked");
+    with_agent(&project);
+    project.github.on_each_head(|state, number| {
+        state.job(number, "pull_request_review", "mend", "failure");
+        let annotation = Annotation { path: "README.md".into(), line: 1, message: "Left over".into() };
+        state.check_runs.last_mut().unwrap().annotations = vec![annotation];
+    });
+    merge(&project).run().ends("merged", 0);
 }

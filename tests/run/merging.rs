@@ -55,24 +55,57 @@ fn merges_by(method: &str, subjects: &[&str]) {
     assert_eq!(project.subjects("main"), subjects);
 }
 
-cases! { goes_through_the_queue;
-    the_queue_when_asked: "queue";
-    the_queue_when_the_branch_has_one: "squash";
+#[test]
+fn the_bottom_of_a_stack_is_merged_and_none_above_it() {
+    let project = reviewed(&[]);
+    project.github.state().origin.set_branch("trunk", "main");
+    project.github.state().pull(PR).stack_base = Some("trunk");
+    assert_mentions(&merge(&project).run().escalates("merge").detail(), &["in a stack", "merge those first"]);
+    assert_eq!(project.github.calls("PUT *"), []);
+
+    project.github.state().pull(PR).stack_base = Some("main");
+    merge(&project).run().ends("merged", 0);
+    assert_eq!(project.github.state().pull(PR).merged.as_ref().unwrap().method, "squash");
 }
 
-fn goes_through_the_queue(method: &str) {
+#[test]
+fn a_stacks_merge_is_pinned_to_the_head() {
     let project = reviewed(&[]);
-    project.github.state().has_merge_queue = true;
-    let mut polls_in_queue = 0;
-    project.github.before("GET pulls/7", ALWAYS, move |state| {
-        polls_in_queue += u32::from(state.pull(PR).is_queued);
-        if polls_in_queue == 5 && state.pull(PR).is_queued {
-            state.merge(PR, "squash", None);
-        }
+    project.github.state().pull(PR).stack_base = Some("main");
+    project.github.before("PUT pulls/7/merge-async", 1, |state| {
+        state.origin.push(BRANCH, "Slip in", &[("NOTES.md", "Late\n")]);
     });
-    merge(&project).env("PRMEND_MERGE_METHOD", method).run().ends("merged", 0);
-    assert!(project.is_merged());
-    assert_eq!(project.github.calls("mutation enqueuePullRequest").len(), 1);
+    assert_mentions(&merge(&project).run().ends("merged", 0).output(), &["Head branch was modified"]);
+    assert_eq!(project.github.calls("PUT *").len(), 2);
+}
+
+#[test]
+fn a_branch_that_restricts_updates_is_merged_only_by_right_and_past_no_other_rule() {
+    let project = reviewed(&[]);
+    let attempt = || merge(&project).env("PRMEND_WAIT_QUIET", "50ms").run();
+    project.github.state().ruleset.restricts_updates = true;
+    assert_mentions(&attempt().escalates("blocked").stdout, &["restricts updates to other accounts"]);
+
+    project.github.state().may_bypass = true;
+    project.github.state().ruleset.up_to_date = true;
+    assert_mentions(&attempt().escalates("blocked").stdout, &["hides whether its other rules"]);
+    project.github.state().ruleset.up_to_date = false;
+    project.github.state().protection.up_to_date = true;
+    attempt().escalates("blocked");
+
+    project.github.state().protection.up_to_date = false;
+    attempt().ends("merged", 0);
+}
+
+#[test]
+fn a_token_that_may_read_neither_check_runs_nor_issues_sees_it_through() {
+    let project = Project::unattended("").with_reviews(&[&[(1, 10)]]);
+    project.github.state().hides_check_runs = true;
+    project.github.fail("GET issues/7/reactions", ALWAYS, error(403, "Resource not accessible by integration"));
+    project.github.on_each_head(|state, number| state.job(number, "pull_request", "test", "success"));
+    merge(&project).run().ends("merged", 0);
+    assert_eq!(project.basket_at("main"), basket(&[(1, 10)]));
+    assert_eq!(project.github.calls("{*/check-runs,*/reactions}").len(), 2, "each refusal is asked for once");
 }
 
 #[test]

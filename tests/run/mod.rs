@@ -7,6 +7,7 @@ mod interrupted;
 mod merging;
 mod notices;
 mod people;
+mod queue;
 mod several;
 mod stopping;
 mod untried;

@@ -2,6 +2,8 @@
 
 mod checks;
 mod dismissing;
+mod fine_grained;
+mod own_ci;
 mod reviews;
 mod rules;
 mod threads;

@@ -71,3 +71,23 @@ fn a_rule_that_we_cannot_see_still_blocks() {
     project.github.fail("GET rules/*", crate::doubles::hooks::ALWAYS, refusal);
     status(&project).assert_blockers(&["unknown"]);
 }
+
+#[test]
+fn an_approval_that_a_force_push_moved_is_no_review_of_the_new_head() {
+    const REVIEWER: Account = Account::app("lantern[bot]");
+    let project = super::green("");
+    project.machine.write_user_config("[bots]\naccounts.generic = [\"lantern[bot]\"]");
+    project.github.state().review(PR, REVIEWER, "APPROVED", "");
+    status(&project).assert_blockers(&[]);
+
+    let mut github = project.github.state();
+    github.origin.set_branch("rewritten", "main");
+    let rewritten = github.origin.push("rewritten", "Add another basket", &[(FILE, "other = 1\n")]);
+    github.force_push(PR, &rewritten);
+    ci_passes(&mut github);
+    drop(github);
+    status(&project).assert_blockers(&["review"]);
+
+    project.github.state().review(PR, REVIEWER, "APPROVED", "");
+    status(&project).assert_blockers(&[]);
+}

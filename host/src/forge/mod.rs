@@ -39,6 +39,11 @@ pub trait Forge: Send + Sync {
 
     fn checks(&self, commit: &str) -> Result<Vec<Check>>;
 
+    /// False once [`Self::checks`] has had to leave out those that the token may not read.
+    fn sees_all_checks(&self) -> bool {
+        true
+    }
+
     fn branch_rules(&self, branch: &str) -> Result<BranchRules>;
 
     /// A file of the default branch, or `None` if there is no such file.
@@ -69,6 +74,11 @@ pub trait Forge: Send + Sync {
     /// Merges exactly the head that `pull` names.
     fn merge(&self, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge>;
 
+    /// Where the pull request's present head stands in a merge queue.
+    fn queue_state(&self, _pull: &Pull) -> Result<QueueState> {
+        Ok(QueueState::Absent)
+    }
+
     /// The cheapest look that tells whether a pull request, its feedback or its checks have changed.
     fn pulse(&self, number: u64) -> Result<Pulse>;
 
@@ -85,6 +95,11 @@ pub trait Forge: Send + Sync {
     /// Only for a forge that takes reviewers in a request of their own, which a stopped `create_pull` may not have sent.
     fn request_reviewers(&self, _number: u64, _reviewers: &[String]) -> Option<Result<()>> {
         None
+    }
+
+    /// What a remote's URL would be now, if it leads to a repository here that was renamed or transferred.
+    fn renamed_remote(&self, _url: &str) -> Result<Option<String>> {
+        Ok(None)
     }
 
     /// The most characters that a comment may hold.
@@ -120,6 +135,20 @@ pub enum Merge {
     Refused(String),
     /// The forge cannot pin a merge, and took this commit, which was pushed in the last moment.
     Overtaken(String),
+    /// Nothing was sent, and trying again would not help.
+    NeedsPerson {
+        cause: String,
+        next_step: &'static str,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum QueueState {
+    /// It is in no queue, or the forge does not tell.
+    Absent,
+    Waiting,
+    /// It was taken out without being merged, for this reason.
+    Removed(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -59,6 +59,8 @@ pub struct Repository {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mergeability {
     Clean,
+    /// It can be merged, but a check that no rule requires is pending or has failed.
+    Unstable,
     Computing,
     Conflict,
     /// The base requires the branch to be current, and it is not.
@@ -99,6 +101,20 @@ pub struct Check {
     pub updated_at: Option<Timestamp>,
     /// It is the CI job that this very process runs in.
     pub is_own_job: bool,
+    pub origin: CheckOrigin,
+}
+
+/// What started or reported a check, as far as the forge tells.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CheckOrigin {
+    /// The project's own pipeline, or an account that reports for it.
+    Project,
+    /// An app, which may be CI or a reviewer.
+    App,
+    /// A workflow of the project's that a review or a review comment started.
+    Review,
+    /// One of the forge's own services, such as a scan. If it ran as a workflow, this is that workflow's path.
+    Service { workflow: Option<String> },
 }
 
 /// What the base branch's protection and rulesets ask for, as far as our token may see them.
@@ -106,4 +122,18 @@ pub struct Check {
 pub struct BranchRules {
     pub required_checks: Vec<String>,
     pub requires_resolved_threads: bool,
+    pub update_restriction: UpdateRestriction,
+}
+
+/// A rule that lets only some accounts update the branch. The forge then calls every pull request blocked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum UpdateRestriction {
+    #[default]
+    None,
+    /// Our account is one of those, and the branch has no other rule that could hold up a merge.
+    Lifted,
+    /// Our account is not one of those.
+    Binding,
+    /// Our account is one of those, but "blocked" may also stand for another rule, which a merge would bypass.
+    HidesOtherRules,
 }

@@ -1,7 +1,7 @@
 //! Which parser reads which comment. Trust begins here: a comment that none claims is never read.
 
 use crate::config::BotsConfig;
-use crate::model::{Account, AccountKind, Check, Comment, CommentKind};
+use crate::model::{Account, AccountKind, Check, CheckOrigin, Comment, CommentKind};
 use crate::plugin::{Kind, Origin, Plugin, Plugins};
 
 /// Opens every comment that prmend writes, or its last line where a bot must see its command first.
@@ -59,6 +59,9 @@ impl<'a> Claims<'a> {
 
     /// A pull request's own workflow can name a check anything, so a known author must be the bot.
     pub fn is_signal_of(&self, parser: &Plugin, check: &Check) -> bool {
+        if let CheckOrigin::Service { workflow: Some(path) } = &check.origin {
+            return parser.manifest.workflows.iter().any(|known| path.starts_with(known));
+        }
         parser.manifest.checks.iter().any(|name| name.eq_ignore_ascii_case(&check.name))
             && check.author.as_ref().is_none_or(|author| self.owns(parser, author))
     }

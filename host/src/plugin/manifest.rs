@@ -33,6 +33,9 @@ pub struct Manifest {
     /// The bot's own checks, which are signals and not CI.
     #[serde(default)]
     pub checks: Vec<String>,
+    /// The paths of the forge's own workflows that run the bot. Each of their jobs is one of its checks.
+    #[serde(default)]
+    pub workflows: Vec<String>,
     /// It can prove that its bot has finished a commit.
     #[serde(default)]
     pub completion_signal: bool,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::PullRequest;
-use crate::forge::{Remote, remote_repository};
+use crate::forge::{Forge, Remote, remote_repository};
 use crate::git::{Endpoint, Head, Oid, Store, UserClone};
 use crate::model::{Branch, Finding, Pull, PullState, Repository};
 use crate::tasks::Task;
@@ -31,6 +31,16 @@ pub fn is_clone_of(clone: &UserClone, pull: &Pull) -> bool {
         .iter()
         .filter_map(|branch| branch.repository.as_ref())
         .any(|repository| remote_for(clone, repository).is_some())
+}
+
+/// Gives each remote of a renamed repository its new URL. The clone's own config is not changed.
+pub fn follow_renames(clone: &mut UserClone, forge: &dyn Forge) -> Result<()> {
+    for remote in &mut clone.info.remotes {
+        if let Some(url) = forge.renamed_remote(&remote.url)? {
+            remote.url = url;
+        }
+    }
+    Ok(())
 }
 
 impl PullRequest {

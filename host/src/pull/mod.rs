@@ -73,6 +73,9 @@ impl PullRequest {
         let snapshot = snapshot?;
 
         let unreadable_clone = setup.remotes().unreadable;
+        if let Some(clone) = setup.clone.as_mut().filter(|clone| !code::is_clone_of(clone, &snapshot.pull)) {
+            code::follow_renames(clone, &*forge)?;
+        }
         // A clone of something else has nothing to say about this pull request.
         setup.clone.take_if(|clone| !code::is_clone_of(clone, &snapshot.pull));
         let is_users_own =

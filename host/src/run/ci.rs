@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use super::log_paths::TrackedFiles;
 use crate::git::Head;
-use crate::model::{
-    Account, AccountKind, CI_BOT, Check, CheckState, Comment, CommentKind, Diagnostic, Finding, LineRange,
-};
+use crate::model::{Account, AccountKind, CI_BOT, Check, Comment, CommentKind, Diagnostic, Finding, LineRange};
 use crate::plugin::Workspace;
 use crate::plugin::wit::types as wit;
 use crate::pull::PullRequest;
@@ -35,9 +33,7 @@ pub fn read(pull: &PullRequest, status: &Status, head: &Arc<Head>) -> Result<Fai
     let (secrets, changed, mut silent) = (&pull.session.setup.secrets, head.changed_files(), None);
     let id = pull.forge.id();
     let files = TrackedFiles { paths: head.paths(), repository: id.rsplit('/').next().unwrap_or_default() };
-    let checks =
-        status.exam.checks.iter().flatten().enumerate().filter(|(index, _)| !status.exam.signals.contains(index));
-    for (_, check) in checks.filter(|(_, check)| check.state == CheckState::Failed && !check.is_own_job) {
+    for check in &status.failed_ci {
         let report = pull.forge.check_report(check)?;
         let log = secrets.scrub(&text::printable(&report.log));
         let mut seen = BTreeSet::new();

@@ -10,6 +10,7 @@ use super::watch::Watch;
 use super::{Ending, Reason, Run, View, escalate, merge};
 use crate::config::OnTimeout;
 use crate::fix::{self, Fixed, Outdated, RoundEnd};
+use crate::forge::QueueState;
 use crate::model::{Outcome, same_commit};
 use crate::{Result, report};
 
@@ -27,8 +28,11 @@ impl Run<'_> {
             {
                 return Ok((Ending::Declined(why), Some(view)));
             }
+            let facts = &view.status.exam.snapshot.pull;
+            let was_sent = machine.head_sent_to_merge() == Some(&facts.head.commit);
+            let queue = if was_sent { pull.forge.queue_state(facts)? } else { QueueState::Absent };
             let now = Timestamp::now();
-            let ending = match machine.next(&Sight::new(pull, &view), now) {
+            let ending = match machine.next(&Sight::new(pull, &view, queue), now) {
                 // Even a wait that saw no change is followed by a reading, as polls do not see everything.
                 Action::Wait { on, until } => watch.wait(&on, until, machine.age_of_head(now)).map(|()| None)?,
                 action => self.act(action, &mut machine, &mut view)?,
@@ -66,6 +70,7 @@ impl Run<'_> {
                 (Some(sent), merged) if !same_commit(sent, merged) => return Err(merge::overtaken(merged)),
                 _ => Some(merge::merged(pull, view)),
             },
+            Action::LeaveQueued => Some(Ending::Queued),
             Action::Closed => Some(Ending::Closed),
         })
     }

@@ -25,6 +25,8 @@ pub enum Reason {
     Conflict(Vec<Conflict>),
     CannotPush(String),
     MergeRefused(String),
+    CannotMerge { cause: String, next_step: &'static str },
+    Evicted(String),
     Unsettled,
     Waited(String),
     OutOfRounds(String),
@@ -82,6 +84,12 @@ impl Reason {
                 "merge",
                 format!("it was ready, and the merge did not go through: {cause}"),
                 "see on its page what the forge asks for, meet that, and run prmend again",
+            ),
+            Self::CannotMerge { cause, next_step } => ("merge", format!("it is ready, but {cause}"), next_step),
+            Self::Evicted(why) => (
+                "evicted",
+                format!("it was removed from the merge queue: {why}"),
+                "see its page; push a fix, or add it to the queue again yourself",
             ),
             Self::Unsettled => {
                 ("unsettled", "it looks ready, and changes each time that is checked".into(), "run prmend again")

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::Reason;
 use super::sight::Sight;
 use crate::config::Config;
+use crate::forge::QueueState;
 use crate::model::PullState;
 use crate::parse::{BotState, Progress};
 use crate::status::{BlockerKind, Checks};
@@ -15,6 +16,8 @@ use crate::status::{BlockerKind, Checks};
 /// For each head. The last proof, or the merge, can fail for a passing reason.
 const MAX_FINISHES: u32 = 3;
 const MERGE: &str = "the merge";
+/// A poll does not see a removal from the merge queue, so the queue is read after this many.
+const POLLS_BETWEEN_QUEUE_READINGS: u32 = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Action {
@@ -33,6 +36,8 @@ pub enum Action {
     /// Merge the base into the branch.
     Update,
     Merge,
+    /// It is in the merge queue, which takes longer than we wait.
+    LeaveQueued,
     Escalate(Reason),
     Ready,
     Merged,
@@ -84,6 +89,11 @@ impl<'a> Machine<'a> {
             PullState::Merged => return Action::Merged,
             PullState::Closed => return Action::Closed,
             PullState::Open => self.observe(sight, now),
+        }
+        match &sight.queue {
+            QueueState::Waiting => return self.wait_in_queue(now),
+            QueueState::Removed(why) => return Action::Escalate(Reason::Evicted(why.clone())),
+            QueueState::Absent => {}
         }
         if sight.blockers.is_empty() && self.on_head.awaited.is_none() {
             return self.finish();
@@ -172,6 +182,16 @@ impl<'a> Machine<'a> {
             true => Action::Merge,
             false => Action::Ready,
         }
+    }
+
+    fn wait_in_queue(&self, now: Timestamp) -> Action {
+        let settings = &self.config.wait;
+        let deadline = after(self.on_head.waiting_since, settings.timeout).min(self.ends_at);
+        if now >= deadline {
+            return Action::LeaveQueued;
+        }
+        let next_reading = after(now, settings.poll.saturating_mul(POLLS_BETWEEN_QUEUE_READINGS));
+        Action::Wait { on: "the merge queue".into(), until: next_reading.min(deadline) }
     }
 
     /// `None` once there is nothing more to wait for.

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::machine::Machine;
 use super::{Ending, Reason, Run, View, escalate};
 use crate::deliver::{self, UPDATE_TRAILER};
-use crate::forge::Merge;
+use crate::forge::{Merge, QueueState};
 use crate::git::{Conflict, Oid};
 use crate::model::PullState;
 use crate::notify::{self, Notice};
@@ -56,6 +56,10 @@ pub(super) fn update(pull: &PullRequest, machine: &mut Machine, view: &View) -> 
 /// Proves at this moment that it is ready and, if asked, merges that very head. `None` to look again.
 pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: &mut View) -> Result<Option<Ending>> {
     let pull = run.pull;
+    // A head that the queue has thrown out would most likely hold it up again.
+    if wants_merge && let QueueState::Removed(why) = pull.forge.queue_state(&view.status.exam.snapshot.pull)? {
+        return Ok(Some(Ending::Escalated(Reason::Evicted(why))));
+    }
     if run.writes() {
         escalate::stand_down(pull, &mut view.status.exam, &view.head, true)?;
     }
@@ -77,6 +81,9 @@ pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: 
             return Ok(Some(Ending::Queued));
         }
         Ok(Merge::Queued) => machine.queued(Timestamp::now()),
+        Ok(Merge::NeedsPerson { cause, next_step }) => {
+            return Ok(Some(Ending::Escalated(Reason::CannotMerge { cause, next_step })));
+        }
         Err(error) if error.kind == crate::error::ErrorKind::Usage => return Err(error),
         // An error may come after the merge has gone through, so look again either way.
         Ok(Merge::Refused(cause)) | Err(Error { cause, .. }) => {

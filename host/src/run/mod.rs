@@ -42,7 +42,7 @@ pub struct RunOptions {
 pub enum Ending {
     Ready,
     Merged,
-    /// The forge is to merge it once the CI job that we run in has ended.
+    /// The forge is to merge it: it waits in a merge queue, or for the CI job that we run in to end.
     Queued,
     Closed,
     /// An event's round is done, and nothing is left of what the review found.

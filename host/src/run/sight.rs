@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::View;
 use crate::deliver::{OwnCommit, RoundMark};
+use crate::forge::QueueState;
 use crate::model::{Finding, Mergeability, PullState};
 use crate::parse::BotState;
 use crate::pull::PullRequest;
@@ -18,6 +19,8 @@ pub struct Sight {
     pub bots: Vec<BotState>,
     /// The bots that have been asked to review this head.
     pub asked: BTreeSet<String>,
+    /// Known only once a merge has been asked for.
+    pub queue: QueueState,
     pub checks: Checks,
     pub is_computing: bool,
     pub blockers: Vec<BlockerKind>,
@@ -36,7 +39,7 @@ pub struct Sight {
 }
 
 impl Sight {
-    pub(super) fn new(pull: &PullRequest, view: &View) -> Self {
+    pub(super) fn new(pull: &PullRequest, view: &View, queue: QueueState) -> Self {
         let (status, exam) = (&view.status, &view.status.exam);
         let remaining = exam.findings.iter().filter(|finding| finding.outcome.remains());
         let past = view.past();
@@ -45,6 +48,7 @@ impl Sight {
             state: exam.snapshot.pull.state,
             bots: exam.bots.clone(),
             asked: report::bots_asked(pull, &exam.snapshot),
+            queue,
             checks: status.checks,
             is_computing: exam.snapshot.pull.mergeability == Mergeability::Computing,
             blockers: status.blockers.iter().map(|blocker| blocker.kind).collect(),

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::model::{Approval, BranchRules, Check, Mergeability, PullState, Verdict, named, short_commit};
-use crate::parse::{BotState, Progress};
+use crate::model::{
+    Approval, BranchRules, Check, Mergeability, PullState, UpdateRestriction, Verdict, named, short_commit,
+};
+use crate::parse::{BotState, Claims, Progress};
 use crate::pull::Examination;
 use crate::text::{self, count};
 
@@ -52,6 +54,9 @@ impl Blocker {
 pub struct Facts<'a> {
     pub exam: &'a Examination,
     pub checks: &'a [Check],
+    /// False if the token may not read some of them.
+    pub sees_all_checks: bool,
+    pub claims: &'a Claims<'a>,
     pub rules: &'a BranchRules,
     pub config: &'a Config,
 }
@@ -128,13 +133,20 @@ impl Facts<'_> {
         let base = &pull.base.name;
         let threads = self.exam.snapshot.comments.iter().filter_map(|comment| comment.thread.as_ref());
         let unresolved = threads.filter(|thread| !thread.resolved).count();
+        // "Blocked" says nothing of checks, so it is overlooked only if we have seen them all.
+        let may_update = self.rules.update_restriction == UpdateRestriction::Lifted && self.sees_all_checks;
         let is_blocked = pull.mergeability == Mergeability::Blocked
+            && !may_update
             && !pull.draft
             && pull.approval != Approval::Missing
             && !known.iter().any(|blocker| matches!(blocker.kind, Checks | ChangesRequested));
-        let waits_for_us =
-            self.checks.iter().any(|check| check.is_own_job && self.rules.required_checks.contains(&check.name));
-        let needs_resolving = unresolved > 0 && (self.rules.requires_resolved_threads || is_blocked);
+        let is_restricted =
+            matches!(self.rules.update_restriction, UpdateRestriction::Binding | UpdateRestriction::HidesOtherRules);
+        let waits_for_us = self.sees_all_checks
+            && !is_restricted
+            && self.checks.iter().any(|check| check.is_own_job && self.rules.required_checks.contains(&check.name));
+        let needs_resolving = unresolved > 0 && (self.rules.requires_resolved_threads || is_blocked && !is_restricted);
+        let (unmet_rule, way_to_meet_it) = self.unmet_rule();
         let blockers = [
             (
                 pull.approval == Approval::Missing,
@@ -162,18 +174,28 @@ impl Facts<'_> {
                 "mergeability is still being computed".into(),
                 "ask again in a moment",
             ),
-            (
-                is_blocked && !needs_resolving && !waits_for_us,
-                Unknown,
-                format!("a rule of {base} is not met"),
-                "see the pull request's page",
-            ),
+            (is_blocked && !needs_resolving && !waits_for_us, Unknown, unmet_rule, way_to_meet_it),
         ];
         blockers
             .into_iter()
             .filter(|(holds, ..)| *holds)
             .map(|(_, kind, detail, remedy)| Blocker::new(kind, detail, remedy))
             .collect()
+    }
+
+    /// What can be said of a bare "blocked", and the remedy.
+    fn unmet_rule(&self) -> (String, &'static str) {
+        let base = &self.exam.snapshot.pull.base.name;
+        match self.rules.update_restriction {
+            UpdateRestriction::None => (format!("a rule of {base} is not met"), "see the pull request's page"),
+            UpdateRestriction::Binding => {
+                (format!("{base} restricts updates to other accounts"), "have one of those merge it")
+            }
+            UpdateRestriction::Lifted | UpdateRestriction::HidesOtherRules => (
+                format!("{base} restricts updates, which hides whether its other rules and checks are met"),
+                "see on the pull request's page that they are, and merge it there",
+            ),
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 mod blockers;
 mod checks;
+mod proof;
 
 pub use blockers::{Blocker, BlockerKind};
 pub use checks::Checks;
 
-use crate::model::{BranchRules, Snapshot};
-use crate::parse::Progress;
+use crate::model::{BranchRules, Check, Snapshot};
+use crate::parse::{Claims, Progress};
 use crate::pull::{Examination, PullRequest};
 use crate::{Result, triage};
 
@@ -17,6 +18,8 @@ pub struct Status {
     pub exam: Examination,
     pub blockers: Vec<Blocker>,
     pub checks: Checks,
+    /// The failed checks that block, but for bots' own.
+    pub failed_ci: Vec<Check>,
     /// Worth knowing, and in nobody's way.
     pub notes: Vec<String>,
 }
@@ -61,9 +64,13 @@ pub fn assess(pull: &PullRequest, mut exam: Examination, rules: &BranchRules) ->
     let config = &pull.session.config;
     triage::skip_below(&mut exam.findings, config.fix.severity);
     let checks = exam.checks.as_deref().map_err(Clone::clone)?;
-    let facts = blockers::Facts { exam: &exam, checks, rules, config };
+    let claims = &Claims::new(&pull.session.plugins, &config.bots, &|_| false);
+    let sees_all_checks = pull.forge.sees_all_checks();
+    let facts = blockers::Facts { exam: &exam, checks, sees_all_checks, rules, config, claims };
+    let failed_ci = facts.failed_ci();
     let (blockers, checks) = (facts.blockers(), facts.ci().0);
     let working = exam.bots.iter().filter(|state| !state.required && state.progress == Progress::Working);
-    let notes = working.map(|state| format!("{} is optional, and still reviewing", state.bot)).collect();
-    Ok(Status { exam, blockers, checks, notes })
+    let mut notes: Vec<_> = working.map(|state| format!("{} is optional, and still reviewing", state.bot)).collect();
+    notes.extend(facts.notes_on_checks());
+    Ok(Status { exam, blockers, checks, failed_ci, notes })
 }

@@ -30,6 +30,7 @@ pub struct CheckRun {
     pub progress: Progress,
     pub summary: Option<String>,
     pub annotations: Vec<Annotation>,
+    /// With none, a job's log is linked to all the same.
     pub log: Option<String>,
     pub at: Timestamp,
     /// For a job of GitHub Actions, its workflow run and its runner's name.
@@ -54,17 +55,20 @@ pub struct WorkflowRun {
     pub commit: String,
     pub name: String,
     pub event: &'static str,
+    pub path: &'static str,
     pub progress: Progress,
     pub at: Timestamp,
 }
 
 /// What a ruleset or classic branch protection requires.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Rules {
     pub checks: Vec<String>,
     pub up_to_date: bool,
     pub approvals: usize,
     pub resolved_threads: bool,
+    /// The pull request is then `blocked`, even for those who may bypass the rule: ibis-coordination/Harmonic#541.
+    pub restricts_updates: bool,
 }
 
 /// Results are for a pull request's present head. One of the same name takes an earlier one's place.
@@ -109,10 +113,25 @@ impl State {
                 commit,
                 name: name.into(),
                 event: "pull_request",
+                path: ".github/workflows/ci.yml",
                 progress: Progress(progress),
                 at,
             })
             .id
+    }
+
+    /// A workflow run with one job, of the same name.
+    pub fn job(&mut self, number: u64, event: &'static str, name: &str, progress: &'static str) {
+        let workflow = self.workflow(number, name, progress);
+        self.workflow_runs.last_mut().unwrap().event = event;
+        self.check(number, Account::ACTIONS, name, progress).job = Some((workflow, "runner".into()));
+    }
+
+    /// GitHub's own services run in Actions, and `github-actions` reports their jobs as it does any other:
+    /// Ambiguous-Interactive/unity-helpers#661, karpathy/autoresearch#503.
+    pub fn dynamic_job(&mut self, number: u64, path: &'static str, name: &str, progress: &'static str) {
+        self.job(number, "dynamic", name, progress);
+        self.workflow_runs.last_mut().unwrap().path = path;
     }
 
     fn rules(&self, pull: &Pull) -> impl Iterator<Item = &Rules> {
@@ -146,6 +165,7 @@ impl State {
         let rules = || self.rules(pull);
         let is_behind = Some(self.origin.merge_base(&pull.base, &pull.head)) != self.origin.resolve(&pull.base);
         let is_blocked = rules().flat_map(|rules| &rules.checks).any(|name| passed.get(name) != Some(&true))
+            || rules().any(|rules| rules.restricts_updates)
             || self.review_decision(pull).is_some_and(|decision| decision != "APPROVED")
             || rules().any(|rules| rules.resolved_threads)
                 && pull.threads.iter().any(|thread| thread.resolved_by.is_none());

@@ -2,14 +2,18 @@
 
 use serde_json::{Value, json};
 
+use super::checks::Rules;
 use super::executor::{self, Fault, connection};
-use super::pull::{Comment, Pull, Review, Thread};
+use super::pull::{Comment, Event, Pull, Review, Thread};
 use super::render::{self, merged};
 use super::{Account, REPOSITORY, State, merging, rest};
 
 pub(super) fn answer(state: &mut State, caller: Account, request: &Value) -> Value {
     state.follow_branches();
     executor::execute(request, &mut |object, field, arguments| {
+        if field == "timelineItems" {
+            return Some(Ok(timeline(&state.pulls[&object["number"].as_u64()?], &arguments["itemTypes"])));
+        }
         resolve(state, caller, (object["__typename"].as_str()?, field), arguments).transpose()
     })
 }
@@ -25,7 +29,7 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
         ("Query", "viewer") => actor(Account::user(caller.login), caller.login),
         ("Query", "repository") => {
             let path = ["owner", "name"].map(|key| arguments[key].as_str().unwrap_or_default()).join("/");
-            if path != REPOSITORY {
+            if path != REPOSITORY && Some(&*path) != state.former_path {
                 return Err(fault("NOT_FOUND", format!("Could not resolve to a Repository with the name '{path}'.")));
             }
             let permission = (!caller.is_app).then_some(if state.can_write(caller) { "WRITE" } else { "READ" });
@@ -36,8 +40,9 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
             thread_by_id(state, number, id)
         }
         ("Repository", "ref") => {
+            let is_protected = arguments["qualifiedName"] == "refs/heads/main" && state.protection != Rules::default();
             let rule = json!({ "__typename": "RefUpdateRule", "requiresConversationResolution": state.protection.resolved_threads });
-            json!({ "__typename": "Ref", "refUpdateRule": (arguments["qualifiedName"] == "refs/heads/main").then_some(rule) })
+            json!({ "__typename": "Ref", "refUpdateRule": is_protected.then_some(rule) })
         }
         ("Repository", "pullRequest") => {
             let number = &arguments["number"];
@@ -108,6 +113,22 @@ fn pull(state: &State, pull: &Pull) -> Value {
         "reviews": connection(pull.reviews.iter().map(|each| review(state, pull, each))),
         "reviewThreads": connection(pull.threads.iter().map(|each| thread(state, pull, each))),
     })
+}
+
+fn timeline(pull: &Pull, kinds: &Value) -> Value {
+    let item = |event: &Event| match event {
+        Event::Commit => ("PULL_REQUEST_COMMIT", json!({ "__typename": "PullRequestCommit" })),
+        Event::ForcePush { commit: id, at } => (
+            "HEAD_REF_FORCE_PUSHED_EVENT",
+            json!({ "__typename": "HeadRefForcePushedEvent", "createdAt": at, "afterCommit": commit(&json!(id)) }),
+        ),
+        Event::Queued => ("ADDED_TO_MERGE_QUEUE_EVENT", json!({ "__typename": "AddedToMergeQueueEvent" })),
+        Event::RemovedFromQueue { reason } => {
+            ("REMOVED_FROM_MERGE_QUEUE_EVENT", json!({ "__typename": "RemovedFromMergeQueueEvent", "reason": reason }))
+        }
+    };
+    let is_wanted = |kind: &str| kinds.as_array().is_none_or(|kinds| kinds.contains(&kind.into()));
+    connection(pull.timeline.iter().map(item).filter(|(kind, _)| is_wanted(kind)).map(|(_, item)| item))
 }
 
 /// The schema types its author as a user, so an app is given as one.

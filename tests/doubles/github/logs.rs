@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::State;
 use super::paging::list;
-use super::rest::{Answer, not_found};
+use super::rest::{Answer, not_for_this_token, not_found};
 use crate::doubles::http::{Request, Response, Server};
 
 /// At the level `failure`.
@@ -20,23 +20,25 @@ pub struct Annotation {
 /// Serves each log at a URL of its own, and refuses a request that brings credentials.
 pub struct Storage {
     pub server: Server,
-    logs: Arc<Mutex<Vec<String>>>,
+    logs: Arc<Mutex<Vec<Option<String>>>>,
 }
 
 impl Storage {
     fn start() -> Self {
-        let logs = Arc::<Mutex<Vec<String>>>::default();
+        let logs = Arc::<Mutex<Vec<Option<String>>>>::default();
         let kept = logs.clone();
         let server = Server::start(move |request| match request.header("authorization") {
             Some(_) => Response::new(400, "InvalidAuthenticationInfo"),
-            None => {
-                Response::new(200, kept.lock().unwrap()[request.url.path()[1..].parse::<usize>().unwrap()].as_str())
-            }
+            None => match &kept.lock().unwrap()[request.url.path()[1..].parse::<usize>().unwrap()] {
+                Some(log) => Response::new(200, log.as_str()),
+                // As for a cancelled job: Digital-Process-Tools/claude-supertool#723.
+                None => Response::new(404, "BlobNotFound"),
+            },
         });
         Self { server, logs }
     }
 
-    fn link(&self, log: String) -> String {
+    fn link(&self, log: Option<String>) -> String {
         let mut logs = self.logs.lock().unwrap();
         logs.push(log);
         format!("{}/{}?signature=made-up", self.server.url, logs.len() - 1)
@@ -46,6 +48,7 @@ impl Storage {
 pub(super) fn route(state: &mut State, path: &[&str], request: &Request) -> Answer {
     let find = |id: &str| state.check_runs.iter().find(|run| run.id.to_string() == id).ok_or_else(not_found);
     match (request.method.as_str(), path) {
+        ("GET", ["check-runs", ..]) if state.hides_check_runs => Err(not_for_this_token()),
         ("GET", ["check-runs", id, "annotations"]) => {
             let render = |Annotation { path, line, message }: &Annotation| {
                 json!({
@@ -57,9 +60,10 @@ pub(super) fn route(state: &mut State, path: &[&str], request: &Request) -> Answ
             Ok(list(request, find(id)?.annotations.iter().map(render).collect()))
         }
         ("GET", ["actions", "jobs", id, "logs"]) => {
-            let lines = find(id)?.log.as_ref().ok_or_else(not_found)?.lines();
-            let stamped: String = lines.map(|line| format!("{:.7} {line}\n", state.clock)).collect();
-            let link = state.storage.get_or_insert_with(Storage::start).link(format!("\u{feff}{stamped}"));
+            let run = Some(find(id)?).filter(|run| run.log.is_some() || run.job.is_some()).ok_or_else(not_found)?;
+            let stamp = |line| format!("{:.7} {line}\n", state.clock);
+            let log = run.log.as_ref().map(|log| format!("\u{feff}{}", log.lines().map(stamp).collect::<String>()));
+            let link = state.storage.get_or_insert_with(Storage::start).link(log);
             Ok(Response::new(302, "").header("location", link))
         }
         _ => Err(not_found()),

@@ -21,6 +21,9 @@ pub struct Pull {
     /// Its branch is in the one repository all the same.
     pub is_fork: bool,
     pub is_queued: bool,
+    /// If it is in one of GitHub's own stacks, the branch that the whole stack is for.
+    pub stack_base: Option<&'static str>,
+    pub timeline: Vec<Event>,
     pub merged: Option<Merged>,
     /// Those asked to review. A team is `acme/NAME`.
     pub reviewers: Vec<String>,
@@ -33,6 +36,14 @@ pub struct Pull {
     pub threads: Vec<Thread>,
     /// A reaction's body is its name, such as `+1`.
     pub reactions: Vec<Comment>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Event {
+    Commit,
+    ForcePush { commit: String, at: Timestamp },
+    Queued,
+    RemovedFromQueue { reason: &'static str },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -90,6 +101,8 @@ impl State {
             is_draft: false,
             is_fork: false,
             is_queued: false,
+            stack_base: None,
+            timeline: Vec::new(),
             merged: None,
             reviewers: Vec::new(),
             is_computing: false,
@@ -149,6 +162,18 @@ impl State {
         self.review(number, author, "COMMENTED", "");
         let comment = self.new_inline_comment(number, author, body);
         self.thread(thread).comments.push_mut(comment).id
+    }
+
+    /// Approvals of the old head become approvals of the new one: max-sixty/tend#884.
+    pub fn force_push(&mut self, number: u64, commit: &str) {
+        let Pull { branch, head, .. } = self.pull(number).clone();
+        self.origin.set_branch(&branch, commit);
+        let at = self.next_event().1;
+        let pull = self.pull(number);
+        pull.timeline.push(Event::ForcePush { commit: commit.into(), at });
+        for review in pull.reviews.iter_mut().filter(|review| review.verdict == "APPROVED" && review.commit == head) {
+            review.commit = commit.into();
+        }
     }
 
     /// Edits a comment of any kind.

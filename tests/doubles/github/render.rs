@@ -64,6 +64,7 @@ pub(super) fn pull(state: &State, pull: &Pull) -> Value {
     let details = json!({
         "merged": pull.merged.is_some(), "maintainer_can_modify": false,
         "mergeable": (merge_state != "unknown").then_some(merge_state != "dirty"), "mergeable_state": merge_state,
+        "stack": pull.stack_base.map(|name| json!({ "base": { "ref": name, "sha": state.origin.resolve(name) } })),
         "comments": pull.conversation.len(),
         "review_comments": pull.threads.iter().map(|thread| thread.comments.len()).sum::<usize>(),
     });
@@ -150,7 +151,7 @@ pub(super) fn workflow_run(state: &State, run: &WorkflowRun) -> Value {
     let workflow: u32 = run.name.bytes().map(u32::from).sum();
     json!({
         "id": run.id, "check_suite_id": run.id, "workflow_id": workflow, "name": run.name, "event": run.event,
-        "head_sha": run.commit, "status": run.progress.status(), "conclusion": run.progress.conclusion(),
+        "path": run.path, "head_sha": run.commit, "status": run.progress.status(), "conclusion": run.progress.conclusion(),
         "html_url": format!("{}/actions/runs/{}", state.web_url(), run.id), "run_attempt": 1,
         "created_at": run.at, "run_started_at": run.at, "updated_at": run.at,
     })
@@ -166,5 +167,7 @@ pub(super) fn rules(rules: &Rules) -> Vec<Value> {
         "required_review_thread_resolution": rules.resolved_threads,
     }});
     let checks = (!rules.checks.is_empty() || rules.up_to_date).then_some(checks);
-    checks.into_iter().chain((rules.approvals > 0 || rules.resolved_threads).then_some(reviews)).collect()
+    let reviews = (rules.approvals > 0 || rules.resolved_threads).then_some(reviews);
+    let update = rules.restricts_updates.then(|| json!({ "type": "update", "ruleset_id": 1 }));
+    [checks, reviews, update].into_iter().flatten().collect()
 }

@@ -24,6 +24,10 @@ pub(super) fn not_found() -> Response {
     error(404, "Not Found")
 }
 
+pub(super) fn not_for_this_token() -> Response {
+    error(403, "Resource not accessible by personal access token")
+}
+
 pub(super) fn ok(body: Value) -> Response {
     Response::json(200, &body)
 }
@@ -70,6 +74,7 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
         ("GET", ["issues", number, "reactions"]) => {
             list(request, pull(state, number)?.reactions.iter().map(render::reaction).collect())
         }
+        ("GET", ["commits", _, "check-runs"]) if state.hides_check_runs => not_for_this_token(),
         ("GET", ["commits", commit, "check-runs"]) => {
             let runs = state.check_runs.iter().rev().filter(|run| run.commit == *commit);
             counted(request, "check_runs", runs.map(|run| render::check_run(state, run)).collect())
@@ -99,6 +104,10 @@ fn route(state: &mut State, caller: Account, path: &[&str], request: &Request) -
         }
         ("GET", ["rules", "branches", "main"]) => list(request, render::rules(&state.ruleset)),
         ("GET", ["rules", "branches", ..]) => list(request, Vec::new()),
+        ("GET", ["rulesets", "1"]) => {
+            let bypass = if state.may_bypass { "always" } else { "never" };
+            ok(json!({ "id": 1, "name": "main", "enforcement": "active", "current_user_can_bypass": bypass }))
+        }
         ("GET", ["branches", name @ ..]) => branch(state, &name.join("/"))?,
         ("GET", ["contents", path @ ..]) => contents(state, &path.join("/"), request)?,
         ("GET", ["collaborators", _, "permission"]) if !state.can_write(caller) => {

@@ -88,8 +88,18 @@ fn caller(state: &State, target: &Target, request: &Request) -> Result<Account, 
     })
 }
 
+/// REST sends on from a former path, with 301 for a read and 307 for a write: `rename-repository` in octokit/fixtures.
+fn redirect(state: &State, request: &Request) -> Option<Response> {
+    let (before, after) = request.url.as_str().split_once(&format!("/repos/{}", state.former_path?))?;
+    let status = if request.method == "GET" { 301 } else { 307 };
+    Some(Response::new(status, "").header("location", format!("{before}/repos/{REPOSITORY}{after}")))
+}
+
 fn answer(state: &mut State, caller: Account, target: &Target, request: &Request) -> Response {
     state.follow_branches();
+    if let Some(response) = redirect(state, request) {
+        return response;
+    }
     let denied = |repository| {
         Response::new(403, format!("Permission to {repository}.git denied to {}.", caller.login))
             .header("content-type", "text/plain")

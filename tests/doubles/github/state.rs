@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::checks::{CheckRun, Rules, Status, WorkflowRun};
 use super::logs::Storage;
-use super::pull::Pull;
+use super::pull::{Event, Pull};
 use super::quota::Quota;
 use super::{App, Layout, Origin, REPOSITORY};
 
@@ -51,6 +51,14 @@ pub struct State {
     pub ruleset: Rules,
     pub protection: Rules,
     pub has_merge_queue: bool,
+    /// Every caller is on the ruleset's bypass list.
+    pub may_bypass: bool,
+    /// As from a fine-grained token, for which GitHub's docs list the Checks API as a gap.
+    pub hides_check_runs: bool,
+    /// The repository's `owner/name` before it was renamed or transferred.
+    pub former_path: Option<&'static str>,
+    /// Their results. Each one's place is its UUID.
+    pub(super) background_merges: Vec<serde_json::Value>,
     pub quota: Quota,
     /// There once a log has been asked for.
     pub storage: Option<Storage>,
@@ -75,6 +83,10 @@ impl State {
             ruleset: Rules::default(),
             protection: Rules::default(),
             has_merge_queue: false,
+            may_bypass: false,
+            hides_check_runs: false,
+            former_path: None,
+            background_merges: Vec::new(),
             quota: Quota::default(),
             storage: None,
             clock: Timestamp::from_second(Timestamp::now().as_second() - 3600).unwrap(),
@@ -124,6 +136,7 @@ impl State {
                 Some(head) if head == pull.head => {}
                 Some(head) => {
                     self.origin.set_ref(&format!("refs/pull/{}/head", pull.number), &head);
+                    pull.timeline.push(Event::Commit);
                     pull.head = head;
                 }
                 None => pull.is_open = false,

@@ -1,5 +1,6 @@
 //! The contract on the GitHub double, and what is particular to GitHub.
 
+mod renamed;
 mod requests;
 
 use std::ops::RangeInclusive;

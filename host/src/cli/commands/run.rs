@@ -99,7 +99,7 @@ pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Ex
 fn describe(ran: &Ran) -> (&'static str, String, Exit) {
     match &ran.ending {
         Ending::Ready => ("ready", "ready to merge".into(), Exit::Done),
-        Ending::Queued => ("queued", "queued, to merge once this CI job has ended".into(), Exit::Done),
+        Ending::Queued => ("queued", "queued, for the forge to merge".into(), Exit::Done),
         Ending::Merged => ("merged", "merged".into(), Exit::Done),
         Ending::Fixed => ("fixed", "all that the review found is dealt with".into(), Exit::Done),
         Ending::Declined(why) => ("declined", format!("declined, as {why}"), Exit::Done),

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::environment::Environment;
 use crate::forge::CheckReport;
 use crate::forge::client::{Fault, FaultKind, Tolerate};
-use crate::model::{Check, CheckState};
+use crate::model::{Check, CheckOrigin, CheckState};
 
 /// The step of Bitbucket Pipelines that we run in.
 pub struct OwnStep {
@@ -80,6 +80,7 @@ pub fn read(bitbucket: &Bitbucket, commit: &str) -> Result<Vec<Check>> {
             Some(steps) => checks.extend(steps.into_iter().map(|step| Check {
                 state: step.state(),
                 is_own_job: own.is_some_and(|own| own.step == step.uuid),
+                origin: CheckOrigin::Project,
                 name: step.name.unwrap_or(step.uuid),
                 ..check.clone()
             })),
@@ -105,6 +106,7 @@ impl Status {
             started_at: self.created_on,
             updated_at: self.updated_on,
             is_own_job: false,
+            origin: CheckOrigin::Project,
         }
     }
 }

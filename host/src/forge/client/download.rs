@@ -13,13 +13,14 @@ const KEPT_BYTES: usize = 2 << 20;
 const MAX_DOWNLOAD: u64 = 256 << 20;
 
 impl Client {
-    /// The end of the text at `url`, or at the signed URL that it redirects to.
+    /// The end of the text at `url`, or at the signed URL that it redirects to. Empty if storage gives none.
     pub fn log(&self, url: &Url) -> Result<String, Fault> {
         self.retrying(|| {
             let answer = self.exchange(&Method::GET, url, None, None)?;
             let target = answer.header("location").and_then(|location| url.join(location).ok());
             let end = match target.filter(|_| answer.status.is_redirection()) {
-                Some(storage) => self.download(url, &storage)?,
+                // Storage has nothing for a job that was cancelled, though the forge links to it.
+                Some(storage) => self.retrying(|| self.download(url, &storage)).unwrap_or_default(),
                 None if answer.status.is_success() => end_of(&answer.body[..]).unwrap_or_default(),
                 None => return Err(self.refusal(url, &answer)),
             };

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::environment::Environment;
 use crate::forge::CheckReport;
 use crate::forge::client::{Fault, Tolerate};
-use crate::model::{Check, CheckState};
+use crate::model::{Check, CheckOrigin, CheckState};
 
 /// Its own `state` is not read: that covers one page alone.
 #[derive(Deserialize)]
@@ -59,6 +59,7 @@ pub fn read(gitea: &Gitea, commit: &str) -> Result<Vec<Check>> {
     let is_own_known = statuses.iter().filter(|status| may_be_own(status)).count() == 1;
     let check = |status: Status| Check {
         is_own_job: is_own_known && may_be_own(&status),
+        origin: CheckOrigin::Project,
         id: status.creator.as_ref().is_some_and(User::is_actions).then(|| commit.into()),
         state: match &*status.status {
             "pending" => CheckState::Pending,

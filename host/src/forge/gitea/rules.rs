@@ -91,6 +91,6 @@ impl Protection {
 impl From<Protection> for BranchRules {
     fn from(protection: Protection) -> Self {
         let required_checks = protection.required().filter(|context| !is_pattern(context)).cloned().collect();
-        Self { required_checks, requires_resolved_threads: false }
+        Self { required_checks, ..Self::default() }
     }
 }

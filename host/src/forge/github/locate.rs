@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::GitHub;
+use super::access::Access;
 use super::app::{App, Installation};
 use super::checks::OwnJob;
 use super::server::{PUBLIC_HOST, Server};
@@ -70,6 +71,8 @@ impl GitHub {
             name: name.into(),
             git_authorization,
             own_job: OwnJob::of(around.env),
+            check_runs: Access::default(),
+            reactions: Access::default(),
             writers: Memo::default(),
         })
     }
@@ -78,7 +81,7 @@ impl GitHub {
 /// `unauthorized` is the next step when the credentials are refused.
 pub fn dialect(unauthorized: String) -> Dialect {
     let forbidden = "Give the token access to the repository: write for contents and pull requests, and read for \
-                     issues, checks, commit statuses and actions";
+                     issues, commit statuses, actions and, where it is offered, checks";
     let headers = &[("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
     Dialect { headers, page_size: ("per_page", 100), advice: Advice { unauthorized, forbidden } }
 }

@@ -1,5 +1,6 @@
 //! GitHub and GitHub Enterprise Server.
 
+mod access;
 mod app;
 mod checks;
 mod feedback;
@@ -9,6 +10,8 @@ mod merge;
 mod pull;
 mod pulls;
 mod pulse;
+mod queue;
+mod renamed;
 mod rules;
 mod server;
 #[cfg(test)]
@@ -28,7 +31,7 @@ use self::pull::RestPull;
 use self::server::Server;
 use super::client::{Client, FaultKind, Tolerate, UNAVAILABLE};
 use super::memo::Memo;
-use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, QueueState, Reply, contents};
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 use crate::{Result, parallel};
@@ -42,6 +45,8 @@ pub struct GitHub {
     name: String,
     git_authorization: Box<dyn Fn() -> Option<SecretString> + Send + Sync>,
     own_job: Option<OwnJob>,
+    check_runs: access::Access,
+    reactions: access::Access,
     /// What [`Forge::can_write`] said of each login.
     writers: Memo<String, Option<bool>>,
 }
@@ -49,8 +54,8 @@ pub struct GitHub {
 /// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
 pub fn graphql_documents() -> Vec<String> {
     vec![
-        merge::QUEUE.into(),
-        merge::ENQUEUE.into(),
+        queue::QUERY.into(),
+        queue::ENQUEUE.into(),
         feedback::LISTS.into(),
         feedback::REPLIES.into(),
         rules::QUERY.into(),
@@ -90,6 +95,10 @@ impl Forge for GitHub {
 
     fn checks(&self, commit: &str) -> Result<Vec<Check>> {
         checks::read(self, commit)
+    }
+
+    fn sees_all_checks(&self) -> bool {
+        !self.check_runs.is_denied()
     }
 
     fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
@@ -143,6 +152,10 @@ impl Forge for GitHub {
         merge::merge(self, pull, method, title)
     }
 
+    fn queue_state(&self, pull: &Pull) -> Result<QueueState> {
+        Ok(queue::Queue::read(self, pull.number)?.state)
+    }
+
     fn pulse(&self, number: u64) -> Result<Pulse> {
         pulse::take(self, number)
     }
@@ -165,6 +178,10 @@ impl Forge for GitHub {
 
     fn request_reviewers(&self, number: u64, reviewers: &[String]) -> Option<Result<()>> {
         Some(pulls::request_reviewers(self, number, reviewers))
+    }
+
+    fn renamed_remote(&self, url: &str) -> Result<Option<String>> {
+        renamed::new_url(self, url)
     }
 
     fn body_limit(&self) -> usize {

@@ -25,6 +25,12 @@ pub struct RestPull {
     base: RestBranch,
     mergeable: Option<bool>,
     mergeable_state: Option<String>,
+    stack: Option<Stack>,
+}
+
+#[derive(Deserialize)]
+struct Stack {
+    base: RestBranch,
 }
 
 #[derive(Deserialize)]
@@ -51,6 +57,11 @@ impl RestPull {
     pub fn read(github: &GitHub, number: u64) -> Result<Self, Fault> {
         let missing = || format!("pull request #{number} was not found in {}", github.id());
         github.client.get(&github.url(&["pulls", &number.to_string()])).map_err(|fault| fault.if_not_found(missing))
+    }
+
+    /// If it is in one of GitHub's own stacks, the branch that the whole stack is for.
+    pub fn base_of_stack(self) -> Option<String> {
+        self.stack.map(|stack| stack.base.name)
     }
 
     pub fn into_pull(self, approval: Approval) -> Pull {
@@ -81,8 +92,9 @@ impl RestPull {
             (Some(false), _) | (_, Some("dirty")) => Mergeability::Conflict,
             (None, _) | (_, None | Some("unknown")) => Mergeability::Computing,
             (_, Some("behind")) => Mergeability::Behind,
-            // Checks and drafts are told apart from this.
-            (_, Some("clean" | "has_hooks" | "unstable" | "draft")) => Mergeability::Clean,
+            (_, Some("unstable")) => Mergeability::Unstable,
+            // A draft is told apart from this.
+            (_, Some("clean" | "has_hooks" | "draft")) => Mergeability::Clean,
             (_, Some(_)) => Mergeability::Blocked,
         }
     }

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use ureq::http::Method;
 
-use super::GitHub;
 use super::locate::owner_and_name;
 use super::pull::{RestBranch, RestRepository};
+use super::{GitHub, renamed};
 use crate::Result;
 use crate::forge::{NewPull, PullSummary, reviewers};
 use crate::model::{Branch, Repository};
@@ -44,11 +44,19 @@ pub fn open(github: &GitHub, from: Option<(&str, &str)>) -> Result<Vec<PullSumma
         draft: pull.draft,
         head_branch: pull.head.name,
     };
-    Ok(list(github, from.map(|(repository, branch)| (owner(repository), branch)))?.into_iter().map(summary).collect())
+    let mut listed = list(github, from.map(|(repository, branch)| (owner(repository), branch)))?;
+    // After a transfer, the filter takes only the new owner.
+    if let Some((repository, branch)) = from.filter(|_| listed.is_empty())
+        && let Some(path) = renamed::new_path(github, repository)?
+    {
+        listed = list(github, Some((owner(&path), branch)))?;
+    }
+    Ok(listed.into_iter().map(summary).collect())
 }
 
 pub fn create(github: &GitHub, new: &NewPull) -> Result<()> {
-    let head = format!("{}:{}", owner(&new.head_repository), new.head_branch);
+    let renamed = renamed::new_path(github, &new.head_repository)?;
+    let head = format!("{}:{}", owner(renamed.as_ref().unwrap_or(&new.head_repository)), new.head_branch);
     let body = json!({"title": new.title, "body": new.description, "head": head, "base": new.base_branch});
     let created: Listed = github.client.write_and_read(Method::POST, &github.url(&["pulls"]), &body)?;
     request_reviewers(github, created.number, &new.reviewers)

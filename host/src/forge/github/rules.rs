@@ -8,10 +8,13 @@ use serde_json::{Value, json};
 use super::{GitHub, UNAVAILABLE};
 use crate::Result;
 use crate::forge::client::Tolerate;
-use crate::model::BranchRules;
+use crate::model::{BranchRules, UpdateRestriction};
 use crate::parallel::wait;
 
 pub const QUERY: &str = include_str!("protection.graphql");
+
+/// The kinds of rule that have no say in whether a pull request is ready.
+const HARMLESS_RULES: [&str; 4] = ["update", "creation", "deletion", "non_fast_forward"];
 
 pub fn read(github: &GitHub, branch: &str) -> Result<BranchRules> {
     let client = &github.client;
@@ -38,7 +41,27 @@ pub fn read(github: &GitHub, branch: &str) -> Result<BranchRules> {
     let requires_resolved_threads = parameters("required_review_thread_resolution")
         .chain([&classic["repository"]["ref"]["refUpdateRule"]["requiresConversationResolution"]])
         .any(|required| required == true);
-    Ok(BranchRules { required_checks, requires_resolved_threads })
+    let has_classic_rules =
+        summary["protection"]["enabled"] != false || !classic["repository"]["ref"]["refUpdateRule"].is_null();
+    let update_restriction = update_restriction(github, &rules, has_classic_rules)?;
+    Ok(BranchRules { required_checks, requires_resolved_threads, update_restriction })
+}
+
+fn update_restriction(github: &GitHub, rules: &[Value], has_classic_rules: bool) -> Result<UpdateRestriction> {
+    let restrictions: Vec<_> = rules.iter().filter(|rule| rule["type"] == "update").collect();
+    if restrictions.is_empty() {
+        return Ok(UpdateRestriction::None);
+    }
+    for rule in restrictions {
+        let url = github.url(&["rulesets", &rule["ruleset_id"].to_string()]);
+        let ruleset = github.client.get::<Value>(&url).tolerate(UNAVAILABLE)?.unwrap_or_default();
+        if !matches!(ruleset["current_user_can_bypass"].as_str(), Some("always" | "pull_requests_only" | "exempt")) {
+            return Ok(UpdateRestriction::Binding);
+        }
+    }
+    let is_harmless = |rule: &Value| HARMLESS_RULES.iter().any(|kind| rule["type"] == *kind);
+    let is_alone = !has_classic_rules && rules.iter().all(is_harmless);
+    Ok(if is_alone { UpdateRestriction::Lifted } else { UpdateRestriction::HidesOtherRules })
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -11,7 +11,7 @@ use super::people::{self, User, account};
 use super::pipelines::{self, Job, Pipeline, Tree};
 use crate::Result;
 use crate::forge::client::{FaultKind, Tolerate};
-use crate::model::{Check, CheckState};
+use crate::model::{Check, CheckOrigin, CheckState};
 use crate::parallel;
 
 /// GitLab lists jobs among these too.
@@ -103,6 +103,7 @@ impl Scope<'_> {
             started_at: pipeline.created_at,
             updated_at: None,
             is_own_job: false,
+            origin: CheckOrigin::Project,
         };
         let tells_more = is_unexplained(&whole, &checks) && is_unexplained(&whole, self.outside);
         // An `external` pipeline only holds outside statuses, and would pass a bot's off as CI.
@@ -123,6 +124,7 @@ impl Scope<'_> {
             started_at: job.created_at,
             updated_at: job.finished_at,
             is_own_job: Some(job.id) == self.own_job,
+            origin: CheckOrigin::Project,
         }
     }
 }
@@ -156,6 +158,7 @@ impl From<Status> for Check {
             started_at: status.created_at,
             updated_at: status.finished_at.or(status.created_at),
             is_own_job: false,
+            origin: CheckOrigin::Project,
         }
     }
 }

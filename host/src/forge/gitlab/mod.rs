@@ -95,7 +95,7 @@ impl Forge for GitLab {
 
     fn branch_rules(&self, _: &str) -> Result<BranchRules> {
         let requires_resolved_threads = self.project()?.only_allow_merge_if_all_discussions_are_resolved == Some(true);
-        Ok(BranchRules { required_checks: Vec::new(), requires_resolved_threads })
+        Ok(BranchRules { requires_resolved_threads, ..BranchRules::default() })
     }
 
     fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>> {

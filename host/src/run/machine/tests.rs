@@ -24,6 +24,7 @@ fn ready() -> Sight {
         state: PullState::Open,
         bots: vec![bot(Progress::Done(HEAD.into()))],
         asked: BTreeSet::new(),
+        queue: QueueState::Absent,
         checks: Checks::Passed,
         is_computing: false,
         blockers: Vec::new(),

@@ -12,15 +12,19 @@ use std::thread;
 use jiff::Timestamp;
 pub use own_job::OwnJob;
 pub use report::report;
+pub use runs::is_actions;
 use serde::Deserialize;
 
-use self::runs::{CheckRun, CheckRuns, WorkflowRun, WorkflowRuns};
+use self::runs::{CheckRun, CheckRuns, Jobs, WorkflowRun, WorkflowRuns, origin_of};
 use super::{GitHub, UNAVAILABLE};
 use crate::Result;
 use crate::feedback::github::{Actor, account};
 use crate::forge::client::Tolerate;
 use crate::model::{Check, CheckState};
-use crate::parallel::wait;
+use crate::parallel::{self, wait};
+
+/// Each takes a request, and a scheduled workflow can leave hundreds on one commit.
+const MAX_RUNS_WITH_JOBS: usize = 50;
 
 #[derive(Deserialize)]
 struct Status {
@@ -43,28 +47,41 @@ pub fn read(github: &GitHub, commit: &str) -> Result<Vec<Check>> {
         let statuses = scope.spawn(|| client.list::<Status>(github.url(&["commits", commit, "statuses"])));
         let workflows = scope.spawn(|| client.list_within(workflows_url, |page: WorkflowRuns| page.workflow_runs));
         let url = github.url(&["commits", commit, "check-runs"]);
-        (client.list_within(url, |page: CheckRuns| page.check_runs), wait(statuses), wait(workflows))
+        let check_runs = github.check_runs.read(|| client.list_within(url, |page: CheckRuns| page.check_runs));
+        (check_runs, wait(statuses), wait(workflows))
     });
-    let (check_runs, statuses) = (check_runs?, statuses?);
-    let workflows = workflows.tolerate(UNAVAILABLE)?.unwrap_or_default();
+    let (check_runs, workflows) = match check_runs? {
+        Some(check_runs) => (check_runs, workflows.tolerate(UNAVAILABLE)?.unwrap_or_default()),
+        // A fine-grained token cannot be given the right to read check runs.
+        None => {
+            let workflows = workflows?;
+            (jobs_of(github, &workflows)?, workflows)
+        }
+    };
     let own_id = github.own_job.as_ref().map(|job| job.find(github, &check_runs)).transpose()?.flatten();
     let own_run = github.own_job.as_ref().map(|job| job.run);
 
     let current = latest(workflows.iter().collect(), |run| run.id, |run| run.series());
     let unreported = current.iter().filter(|run| Some(run.id) != own_run && has_more_to_tell(run, &check_runs));
-    let statuses = latest(statuses, |status| status.id, |status| status.context.to_lowercase());
+    let statuses = latest(statuses?, |status| status.id, |status| status.context.to_lowercase());
     let standing = standing(&check_runs, &workflows, &current);
-    let to_check = |run: &CheckRun| {
-        let check = run.to_check(Some(run.id) == own_id);
-        // Such as our own job for a review: that it went well says nothing of the code.
-        let proves_nothing =
-            check.state == CheckState::Passed && run_of(run, &workflows).is_some_and(WorkflowRun::answers_review);
-        if proves_nothing { Check { state: CheckState::Neutral, ..check } } else { check }
-    };
+    let to_check = |check: &CheckRun| check.to_check(run_of(check, &workflows), Some(check.id) == own_id);
     Ok((standing.into_iter().map(to_check))
         .chain(unreported.map(|run| run.to_check()))
         .chain(statuses.into_iter().map(Check::from))
         .collect())
+}
+
+/// The check runs of Actions, by a way that needs only the right to read actions.
+fn jobs_of(github: &GitHub, workflows: &[WorkflowRun]) -> Result<Vec<CheckRun>> {
+    // The newest come first. An older one that is the last of its workflow still counts as a whole.
+    let recent = &workflows[..workflows.len().min(MAX_RUNS_WITH_JOBS)];
+    let jobs = parallel::try_map(recent, |run| -> Result<Vec<_>> {
+        let url = github.url(&["actions", "runs", &run.id.to_string(), "jobs"]);
+        let jobs = github.client.list_within(url, |page: Jobs| page.jobs)?;
+        Ok(jobs.into_iter().map(|job| job.in_run(run)).collect())
+    })?;
+    Ok(jobs.into_iter().flatten().collect())
 }
 
 fn run_of<'a>(check: &CheckRun, workflows: &'a [WorkflowRun]) -> Option<&'a WorkflowRun> {
@@ -106,6 +123,7 @@ fn latest<T, K: Hash + Eq>(mut items: Vec<T>, id: impl Fn(&T) -> u64, key: impl 
 
 impl From<Status> for Check {
     fn from(status: Status) -> Self {
+        let author = status.creator.map(|creator| account(Some(creator)));
         Self {
             id: None,
             name: status.context,
@@ -115,7 +133,8 @@ impl From<Status> for Check {
                 _ => CheckState::Failed,
             },
             text: status.description.unwrap_or_default(),
-            author: status.creator.map(|creator| account(Some(creator))),
+            origin: origin_of(author.as_ref()),
+            author,
             url: status.target_url,
             started_at: status.created_at,
             updated_at: status.updated_at,

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::Result;
 use crate::forge::CheckReport;
+use crate::forge::client::FaultKind::{Forbidden, NotFound, Other, Passing, Refused};
 use crate::forge::client::Tolerate;
 use crate::forge::github::{GitHub, UNAVAILABLE};
 use crate::model::{Check, Diagnostic};
@@ -28,9 +29,9 @@ pub fn report(github: &GitHub, check: &Check) -> Result<CheckReport> {
             message: found.message.unwrap_or_default(),
         })
         .collect();
-    // An Actions check run's id is its job's. Any other has no log here.
-    let log =
-        github.client.log(&github.url(&["actions", "jobs", id, "logs"])).tolerate(UNAVAILABLE)?.unwrap_or_default();
+    // An Actions check run's id is its job's. Any other has no log here, and nor has a job that never started.
+    let log = github.client.log(&github.url(&["actions", "jobs", id, "logs"]));
+    let log = log.tolerate(&[Forbidden, NotFound, Passing, Refused, Other])?.unwrap_or_default();
     Ok(CheckReport { annotations, log: log.lines().flat_map(|line| [without_stamp(line), "\n"]).collect() })
 }
 

@@ -3,13 +3,21 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::model::{Account, AccountKind, Check, CheckState};
+use crate::model::{Account, AccountKind, Check, CheckOrigin, CheckState};
 
 const ACTIONS: &str = "github-actions";
+/// GitHub keeps such names for its own apps.
+const GITHUBS_OWN_APPS: &str = "github-";
 
 #[derive(Deserialize)]
 pub struct CheckRuns {
     pub check_runs: Vec<CheckRun>,
+}
+
+/// A job of Actions has the id and the progress of its check run.
+#[derive(Deserialize)]
+pub struct Jobs {
+    pub jobs: Vec<CheckRun>,
 }
 
 #[derive(Deserialize)]
@@ -57,6 +65,7 @@ pub struct WorkflowRun {
     name: Option<String>,
     workflow_id: u64,
     event: String,
+    path: Option<String>,
     html_url: Option<String>,
     created_at: Option<Timestamp>,
     updated_at: Option<Timestamp>,
@@ -104,14 +113,23 @@ impl CheckRun {
         self.app() == Some(ACTIONS) && self.details_url.iter().chain(&self.html_url).any(|url| url.contains(&part))
     }
 
-    pub fn to_check(&self, is_own_job: bool) -> Check {
+    /// Fills in what a list of jobs leaves out.
+    pub fn in_run(self, run: &WorkflowRun) -> Self {
+        let check_suite = run.check_suite_id.map(|id| Suite { id });
+        Self { app: Some(App { slug: Some(ACTIONS.into()) }), check_suite, ..self }
+    }
+
+    /// `run` is the workflow run that it is a job of.
+    pub fn to_check(&self, run: Option<&WorkflowRun>, is_own_job: bool) -> Check {
+        let author = self.app().map(app_account);
         let output = self.output.iter().flat_map(|output| [&output.title, &output.summary]).flatten();
         Check {
             id: Some(self.id.to_string()),
             name: self.name.clone(),
             state: self.progress.state(),
             text: output.map(String::as_str).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n"),
-            author: self.app().map(app_account),
+            origin: run.map_or_else(|| origin_of(author.as_ref()), WorkflowRun::origin),
+            author,
             url: self.html_url.clone().or_else(|| self.details_url.clone()),
             started_at: self.started_at,
             updated_at: self.completed_at.or(self.started_at),
@@ -126,8 +144,13 @@ impl WorkflowRun {
         (self.workflow_id, &self.event)
     }
 
-    pub fn answers_review(&self) -> bool {
-        self.event.starts_with("pull_request_review")
+    fn origin(&self) -> CheckOrigin {
+        match self.event.as_str() {
+            // GitHub starts these by itself, from no workflow of the project's.
+            "dynamic" => CheckOrigin::Service { workflow: self.path.clone() },
+            "pull_request_review" | "pull_request_review_comment" => CheckOrigin::Review,
+            _ => CheckOrigin::Project,
+        }
     }
 
     pub fn to_check(&self) -> Check {
@@ -141,7 +164,22 @@ impl WorkflowRun {
             started_at: self.created_at,
             updated_at: self.updated_at,
             is_own_job: false,
+            origin: self.origin(),
         }
+    }
+}
+
+/// Whether it is the account of every job's own token.
+pub fn is_actions(account: &Account) -> bool {
+    account.is(&app_account(ACTIONS).login)
+}
+
+/// For a check of which only the reporter is known.
+pub fn origin_of(reporter: Option<&Account>) -> CheckOrigin {
+    match reporter.filter(|account| account.kind == AccountKind::App && !is_actions(account)) {
+        Some(app) if app.login.starts_with(GITHUBS_OWN_APPS) => CheckOrigin::Service { workflow: None },
+        Some(_) => CheckOrigin::App,
+        None => CheckOrigin::Project,
     }
 }
 

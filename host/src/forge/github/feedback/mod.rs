@@ -1,5 +1,6 @@
 //! All that was said on a pull request. Each GraphQL request brings a page of every list that has more.
 
+mod force_push;
 mod list;
 mod thread;
 
@@ -8,6 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 pub use thread::REPLIES;
 
+use self::force_push::ForcePushes;
 use self::list::{List, MAX_PAGES};
 use self::thread::ThreadNode;
 use super::GitHub;
@@ -47,6 +49,8 @@ struct RepositoryNode {
 #[serde(rename_all = "camelCase")]
 struct Pages {
     review_decision: Option<String>,
+    #[serde(default)]
+    force_pushes: ForcePushes,
     reviews: Option<List<Node>>,
     conversation: Option<List<Node>>,
     reactions: Option<List<ReactionNode>>,
@@ -111,15 +115,13 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
         }
         inline.sort_by_cached_key(|comment| comment.id.parse::<u64>().ok());
         let comments = |list: List<Node>, kind| list.into_items().filter_map(|node| node.into_comment(kind)).collect();
+        let mut reviews: Vec<_> = comments(reviews, CommentKind::Review);
+        reviews.iter_mut().for_each(|review| pages.force_pushes.correct(review));
         return Ok(Feedback {
             viewer: account(Some(viewer)),
             approval: approval(pages.review_decision.as_deref()),
             // The pages from the two ends may overlap.
-            comments: merge(vec![
-                inline,
-                comments(reviews, CommentKind::Review),
-                comments(conversation, CommentKind::Conversation),
-            ]),
+            comments: merge(vec![inline, reviews, comments(conversation, CommentKind::Conversation)]),
             reactions: reactions.into_items().map(Reaction::from).collect(),
             is_torn,
         });

@@ -103,6 +103,7 @@ fn each_context_gives_its_latest_status_and_who_reported_it() {
         ),
         "commits/denied/check-runs" => canned(403, ""),
         "commits/denied/statuses" => canned(200, "[]"),
+        "actions/runs" => canned(403, ""),
         _ => canned(404, ""),
     });
     let checks = github.checks("abc").unwrap().into_iter();

@@ -130,7 +130,7 @@ fn only_a_known_word_makes_a_pull_request_mergeable() {
         (Some(true), "unknown", Computing),
         (Some(false), "draft", Conflict),
         (Some(true), "behind", Behind),
-        (Some(true), "unstable", Clean),
+        (Some(true), "unstable", Unstable),
         (Some(true), "novel", Blocked),
     ] {
         let mut pull = rest_pull();

@@ -27,6 +27,7 @@ fn joins_rulesets_and_classic_protection_as_far_as_they_show() {
     let rules = |names: &[&str]| BranchRules {
         required_checks: names.iter().map(ToString::to_string).collect(),
         requires_resolved_threads: true,
+        ..BranchRules::default()
     };
     assert_eq!(github.branch_rules("main"), Ok(rules(&["build", "lint", "test"])));
     assert_eq!(github.branch_rules("release/1"), Ok(rules(&["build", "test"])));
