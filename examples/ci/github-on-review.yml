@@ -24,6 +24,7 @@ jobs:
     permissions:
       contents: write # to push, and to resolve threads
       pull-requests: write # to reply, report and label
+      issues: read # for bots' reactions
       checks: read
       statuses: read
       actions: read

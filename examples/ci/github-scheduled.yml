@@ -48,6 +48,7 @@ jobs:
     permissions:
       contents: write # to push, resolve threads and merge
       pull-requests: write # to reply, report and label
+      issues: read # for bots' reactions
       checks: read
       statuses: read
       actions: read # for the logs of failed jobs
