@@ -69,6 +69,8 @@ pub enum Mergeability {
     Behind,
     /// A rule of the base branch is not met.
     Blocked,
+    /// It waits in a merge queue, and the forge says nothing else of it. A poll sees it leave.
+    Queued,
 }
 
 /// A rule for merging that is not met, or that could not be read. Each one blocks.

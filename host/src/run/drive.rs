@@ -11,7 +11,7 @@ use super::{Ending, Reason, Run, View, escalate, merge};
 use crate::config::OnTimeout;
 use crate::fix::{self, Fixed, Outdated, RoundEnd};
 use crate::forge::QueueState;
-use crate::model::{Outcome, same_commit};
+use crate::model::{Mergeability, Outcome, same_commit};
 use crate::{Result, report};
 
 impl Run<'_> {
@@ -30,7 +30,8 @@ impl Run<'_> {
             }
             let facts = &view.status.exam.snapshot.pull;
             let was_sent = machine.head_sent_to_merge() == Some(&facts.head.commit);
-            let queue = if was_sent { pull.forge.queue_state(facts)? } else { QueueState::Absent };
+            let may_be_queued = was_sent || facts.mergeability == Mergeability::Queued;
+            let queue = if may_be_queued { pull.forge.queue_state(facts)? } else { QueueState::Absent };
             let now = Timestamp::now();
             let ending = match machine.next(&Sight::new(pull, &view, queue), now) {
                 // Even a wait that saw no change is followed by a reading, as polls do not see everything.

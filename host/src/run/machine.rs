@@ -16,7 +16,7 @@ use crate::status::{BlockerKind, Checks};
 /// For each head. The last proof, or the merge, can fail for a passing reason.
 const MAX_FINISHES: u32 = 3;
 const MERGE: &str = "the merge";
-/// A poll does not see a removal from the merge queue, so the queue is read after this many.
+/// Where a poll does not see a removal from the merge queue, the queue is read after this many.
 const POLLS_BETWEEN_QUEUE_READINGS: u32 = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
             PullState::Open => self.observe(sight, now),
         }
         match &sight.queue {
-            QueueState::Waiting => return self.wait_in_queue(now),
+            QueueState::Waiting => return self.wait_in_queue(sight, now),
             QueueState::Removed(why) => return Action::Escalate(Reason::Evicted(why.clone())),
             QueueState::Absent => {}
         }
@@ -184,14 +184,15 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn wait_in_queue(&self, now: Timestamp) -> Action {
+    fn wait_in_queue(&self, sight: &Sight, now: Timestamp) -> Action {
         let settings = &self.config.wait;
         let deadline = after(self.on_head.waiting_since, settings.timeout).min(self.ends_at);
         if now >= deadline {
             return Action::LeaveQueued;
         }
         let next_reading = after(now, settings.poll.saturating_mul(POLLS_BETWEEN_QUEUE_READINGS));
-        Action::Wait { on: "the merge queue".into(), until: next_reading.min(deadline) }
+        let until = if sight.shows_queued { deadline } else { next_reading.min(deadline) };
+        Action::Wait { on: "the merge queue".into(), until }
     }
 
     /// `None` once there is nothing more to wait for.

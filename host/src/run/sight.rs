@@ -19,8 +19,10 @@ pub struct Sight {
     pub bots: Vec<BotState>,
     /// The bots that have been asked to review this head.
     pub asked: BTreeSet<String>,
-    /// Known only once a merge has been asked for.
+    /// Known only once a merge has been asked for, or the pull request shows it.
     pub queue: QueueState,
+    /// A poll will see it leave the queue.
+    pub shows_queued: bool,
     pub checks: Checks,
     pub is_computing: bool,
     pub blockers: Vec<BlockerKind>,
@@ -49,6 +51,7 @@ impl Sight {
             bots: exam.bots.clone(),
             asked: report::bots_asked(pull, &exam.snapshot),
             queue,
+            shows_queued: exam.snapshot.pull.mergeability == Mergeability::Queued,
             checks: status.checks,
             is_computing: exam.snapshot.pull.mergeability == Mergeability::Computing,
             blockers: status.blockers.iter().map(|blocker| blocker.kind).collect(),

@@ -23,6 +23,12 @@ pub fn standard_check(kind: &str, status: &str) -> Value {
 }
 
 impl State {
+    pub fn remove_from_queue(&mut self, number: u64, reason: &'static str) {
+        let pull = self.pull(number);
+        pull.queued_with = None;
+        pull.removed_because = Some(reason);
+    }
+
     pub(super) fn has_conflicts(&self, pull: &Pull) -> bool {
         pull.source == REPOSITORY && self.origin.conflicts(&pull.base, pull.head())
     }

@@ -77,6 +77,11 @@ pub(super) fn answer(state: &mut State, number: u64, path: &[&str], request: &Re
             state.merge(number, &strategy);
             ok(render::pull(state, &state.pulls[&number]))
         }
+        // Source for these two: "Get the merge task status for a pull request", in
+        // https://developer.atlassian.com/cloud/bitbucket/rest/api-group-pullrequests/.
+        ("GET", ["merge", "task-status", "1"]) if pull.removed_because.is_some() => {
+            Err(error(400, pull.removed_because.unwrap_or_default()))
+        }
         ("GET", ["merge", "task-status", "1"]) if pull.queued_with.is_some() => {
             ok(json!({ "task_status": "PENDING", "queued_pullrequest": { "type": "queued_pullrequest" } }))
         }

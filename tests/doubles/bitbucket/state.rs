@@ -56,6 +56,8 @@ pub struct Pull {
     pub verdicts: Vec<(User, &'static str)>,
     /// Its strategy, while it waits in the merge queue.
     pub queued_with: Option<String>,
+    /// Why the merge queue removed it.
+    pub(super) removed_because: Option<&'static str>,
     /// The strategy that merged it.
     pub merged_by: Option<String>,
 }
@@ -186,6 +188,7 @@ impl State {
             comments: Vec::new(),
             verdicts: Vec::new(),
             queued_with: None,
+            removed_because: None,
             merged_by: None,
         };
         self.pulls.entry(number).or_insert(pull)

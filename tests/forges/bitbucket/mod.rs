@@ -6,6 +6,7 @@ mod merge_checks;
 mod merging;
 mod pipelines;
 mod pulls;
+mod queue;
 mod review;
 
 use std::ops::RangeInclusive;

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::mergeability::MergeChecks;
 use super::pull::RawPull;
-use super::{Bitbucket, repository};
+use super::{Bitbucket, queue, repository};
 use crate::config::MergeMethod;
 use crate::forge::Merge;
 use crate::forge::client::Fault;
@@ -16,6 +17,28 @@ use crate::{Error, Result};
 
 /// The pause in seconds before each look at a merge that goes on in the background.
 const PAUSES: [u64; 4] = [0, 1, 3, 6];
+
+/// A merge that goes on in the background, or in the queue.
+#[derive(Deserialize)]
+pub struct Task {
+    task_status: String,
+    queued_pullrequest: Option<Value>,
+}
+
+impl Task {
+    fn is_pending(&self) -> bool {
+        self.task_status == "PENDING"
+    }
+
+    pub fn is_queued(&self) -> bool {
+        self.is_pending() && self.queued_pullrequest.is_some()
+    }
+}
+
+/// A conflict or an unmet merge check is a bad request here.
+pub fn is_refusal(fault: &Fault) -> bool {
+    matches!(fault.status, Some(400 | 409))
+}
 
 pub fn permit(bitbucket: &Bitbucket) -> Result<()> {
     if bitbucket.allows_unpinned_merge {
@@ -27,8 +50,9 @@ pub fn permit(bitbucket: &Bitbucket) -> Result<()> {
 
 pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {
     permit(bitbucket)?;
+    let has_queue = MergeChecks::read(bitbucket, pull.number)?.has_queue();
     let mut request = json!({"type": "pullrequest_merge_parameters"});
-    if let Some(strategy) = strategy(bitbucket, pull, method)? {
+    if let Some(strategy) = strategy(pull, method, has_queue)? {
         request["merge_strategy"] = strategy.into();
     }
     if let Some(title) = title {
@@ -38,25 +62,26 @@ pub fn merge(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod, title: Opt
         return Ok(Merge::Refused(format!("the branch {} has moved", pull.head.name)));
     }
     let task = bitbucket.client.start(&bitbucket.pull_url(pull.number, &["merge"]), &request);
+    if has_queue && let Ok(Some(task)) = &task {
+        queue::remember(bitbucket, pull, task);
+    }
     match task.and_then(|task| task.map_or(Ok(()), |task| await_task(bitbucket, &task))) {
         Ok(()) => Ok(outcome(bitbucket, pull)?.unwrap_or(Merge::Queued)),
-        // A conflict or an unmet merge check is a bad request here.
-        Err(fault) if matches!(fault.status, Some(400 | 409)) => Ok(Merge::Refused(Error::from(fault).cause)),
+        Err(fault) if is_refusal(&fault) => Ok(Merge::Refused(Error::from(fault).cause)),
         // After 555, "timed out", or with no answer, it may have merged all the same.
         Err(fault) => Ok(outcome(bitbucket, pull)?.ok_or(fault)?),
     }
 }
 
 /// Where the base has a queue, any merge joins it. `None` leaves the strategy to the queue.
-fn strategy(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod) -> Result<Option<&'static str>> {
-    let has_queue = || MergeChecks::read(bitbucket, pull.number).map(|checks| checks.has_queue());
+fn strategy(pull: &Pull, method: MergeMethod, has_queue: bool) -> Result<Option<&'static str>> {
     match method {
         MergeMethod::Squash => Ok(Some("squash")),
         MergeMethod::Merge => Ok(Some("merge_commit")),
         // A queue cannot fast-forward.
-        MergeMethod::Rebase if has_queue()? => Ok(Some("rebase_merge")),
+        MergeMethod::Rebase if has_queue => Ok(Some("rebase_merge")),
         MergeMethod::Rebase => Ok(Some("rebase_fast_forward")),
-        MergeMethod::Queue if has_queue()? => Ok(None),
+        MergeMethod::Queue if has_queue => Ok(None),
         MergeMethod::Queue => Err(Error::usage(format!("{} has no merge queue", pull.base.name))
             .hint("Set merge.method to squash, merge or rebase")),
     }
@@ -66,8 +91,8 @@ fn strategy(bitbucket: &Bitbucket, pull: &Pull, method: MergeMethod) -> Result<O
 fn await_task(bitbucket: &Bitbucket, task: &Url) -> Result<(), Fault> {
     for seconds in PAUSES {
         std::thread::sleep(Duration::from_secs(seconds));
-        let progress: Value = bitbucket.client.get(task)?;
-        if progress["task_status"] != "PENDING" || progress["queued_pullrequest"].is_object() {
+        let progress: Task = bitbucket.client.get(task)?;
+        if !progress.is_pending() || progress.is_queued() {
             break;
         }
     }

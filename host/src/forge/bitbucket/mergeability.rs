@@ -52,6 +52,7 @@ pub struct Assessment {
     has_conflicts: bool,
     is_behind: bool,
     is_pending: bool,
+    is_queued: bool,
 }
 
 impl MergeChecks {
@@ -130,6 +131,7 @@ impl Assessment {
             has_conflicts: false,
             is_behind: false,
             is_pending: false,
+            is_queued: false,
         }
     }
 
@@ -144,7 +146,7 @@ impl Assessment {
             }
         };
         if values.iter().any(|check| check.queued == Some(true)) {
-            assessment.is_pending = true;
+            assessment.is_queued = true;
             assessment.unmet_rules.push(UnmetRule::new("it is in the merge queue", "wait for it"));
             return Ok(assessment);
         }
@@ -184,7 +186,9 @@ impl Assessment {
     }
 
     pub fn mergeability(&self) -> Mergeability {
-        if self.has_conflicts {
+        if self.is_queued {
+            Mergeability::Queued
+        } else if self.has_conflicts {
             Mergeability::Conflict
         } else if self.is_behind {
             Mergeability::Behind

@@ -9,12 +9,14 @@ mod merge;
 mod mergeability;
 mod open;
 mod pull;
+mod queue;
 mod repository;
 mod snapshot;
 mod timeline;
 mod write;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 pub use open::ADAPTER;
 use secrecy::SecretString;
@@ -29,7 +31,7 @@ use self::timeline::Push;
 use super::client::{Client, Fault, UNAVAILABLE};
 use super::memo::Memo;
 use super::site::{self, Site};
-use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, QueueState, Reply};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -57,6 +59,8 @@ pub struct Bitbucket {
     pushes: Memo<(u64, String, u64), Vec<Push>>,
     /// By old commit, new commit and path.
     diffs: Memo<(String, String, String), Option<Arc<str>>>,
+    /// The task of each merge that we have sent to a queue, by pull request and head.
+    queue_tasks: Mutex<HashMap<(u64, String), Url>>,
 }
 
 #[derive(Deserialize)]
@@ -151,6 +155,10 @@ impl Forge for Bitbucket {
 
     fn merge(&self, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {
         merge::merge(self, pull, method, title)
+    }
+
+    fn queue_state(&self, pull: &Pull) -> Result<QueueState> {
+        queue::state(self, pull)
     }
 
     fn pulse(&self, number: u64) -> Result<Pulse> {

@@ -1,5 +1,7 @@
 //! How Bitbucket is recognised, and how we sign in to it.
 
+use std::sync::Mutex;
+
 use secrecy::SecretString;
 
 use super::checks::OwnStep;
@@ -104,5 +106,6 @@ fn open(site: &Site, around: Surroundings) -> Result<Box<dyn Forge>> {
         commits: Memo::default(),
         pushes: Memo::default(),
         diffs: Memo::default(),
+        queue_tasks: Mutex::default(),
     }))
 }

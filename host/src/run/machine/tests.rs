@@ -25,6 +25,7 @@ fn ready() -> Sight {
         bots: vec![bot(Progress::Done(HEAD.into()))],
         asked: BTreeSet::new(),
         queue: QueueState::Absent,
+        shows_queued: false,
         checks: Checks::Passed,
         is_computing: false,
         blockers: Vec::new(),
