@@ -1,6 +1,9 @@
 //! The contract on the GitHub double, and what is particular to GitHub.
 
+mod asking;
+mod commits;
 mod renamed;
+mod replying;
 mod requests;
 
 use std::ops::RangeInclusive;
