@@ -25,7 +25,7 @@ impl Facts<'_> {
         if let RequiredChecks::Named(names) = &self.config.checks.required { names } else { &[] }
     }
 
-    fn required_checks(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn required_checks(&self) -> impl Iterator<Item = &String> {
         let named = self.named_checks();
         named.iter().chain(self.rules.required_checks.iter().filter(|name| !named.contains(name)))
     }

@@ -69,6 +69,7 @@ pub struct Rules {
     pub resolved_threads: bool,
     /// The pull request is then `blocked`, even for those who may bypass the rule: ibis-coordination/Harmonic#541.
     pub restricts_updates: bool,
+    pub signatures: bool,
 }
 
 /// Results are for a pull request's present head. One of the same name takes an earlier one's place.

@@ -169,5 +169,6 @@ pub(super) fn rules(rules: &Rules) -> Vec<Value> {
     let checks = (!rules.checks.is_empty() || rules.up_to_date).then_some(checks);
     let reviews = (rules.approvals > 0 || rules.resolved_threads).then_some(reviews);
     let update = rules.restricts_updates.then(|| json!({ "type": "update", "ruleset_id": 1 }));
-    [checks, reviews, update].into_iter().flatten().collect()
+    let signatures = rules.signatures.then(|| json!({ "type": "required_signatures" }));
+    [checks, reviews, signatures, update].into_iter().flatten().collect()
 }

@@ -97,6 +97,11 @@ fn redirect(state: &State, request: &Request) -> Option<Response> {
 
 fn answer(state: &mut State, caller: Account, target: &Target, request: &Request) -> Response {
     state.follow_branches();
+    if matches!(target, Target::GraphQl | Target::Rest { .. })
+        && let Some(refusal) = state.limits.refusal()
+    {
+        return refusal;
+    }
     if let Some(response) = redirect(state, request) {
         return response;
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 
 use super::checks::{CheckRun, Rules, Status, WorkflowRun};
+use super::limits::Limits;
 use super::logs::Storage;
 use super::pull::{Event, Pull};
 use super::quota::Quota;
@@ -60,6 +61,7 @@ pub struct State {
     /// Their results. Each one's place is its UUID.
     pub(super) background_merges: Vec<serde_json::Value>,
     pub quota: Quota,
+    pub limits: Limits,
     /// There once a log has been asked for.
     pub storage: Option<Storage>,
     /// The time of the last event. It starts an hour ago, and each event takes a second.
@@ -88,6 +90,7 @@ impl State {
             former_path: None,
             background_merges: Vec::new(),
             quota: Quota::default(),
+            limits: Limits::default(),
             storage: None,
             clock: Timestamp::from_second(Timestamp::now().as_second() - 3600).unwrap(),
             layout,
