@@ -28,6 +28,7 @@ export const KNOWN = {
 export const ADDED_TO_BITBUCKET = [
   /: (request|response) .*\/(draft|pending|resolution|inline\/start_(to|from)) is not declared$/,
   /^GET .*\/mergeability\/checks: no such route$/,
+  /\/merge: request \/merge_strategy .*, not "rebase_merge"$/,
   /\/log: status 307 is not declared$/,
   /\/pipelines: parameter target\.commit\.hash is not declared$/,
 ];
