@@ -10,7 +10,8 @@ use super::watch::Watch;
 use super::{Ending, Reason, Run, View, escalate, merge};
 use crate::config::OnTimeout;
 use crate::fix::{self, Fixed, Outdated, RoundEnd};
-use crate::model::{Outcome, same_commit};
+use crate::forge::QueueState;
+use crate::model::{Mergeability, Outcome, same_commit};
 use crate::parse::Progress;
 use crate::pull::Examination;
 use crate::report::Asked;
@@ -30,8 +31,12 @@ impl Run<'_> {
             {
                 return Ok((Ending::Declined(why), Some(view)));
             }
+            let facts = &view.status.exam.snapshot.pull;
+            let was_sent = machine.head_sent_to_merge() == Some(&facts.head.commit);
+            let may_be_queued = was_sent || facts.mergeability == Mergeability::Queued;
+            let queue = if may_be_queued { pull.forge.queue_state(facts)? } else { QueueState::Absent };
             let now = Timestamp::now();
-            let ending = match machine.next(&Sight::new(pull, &view), now) {
+            let ending = match machine.next(&Sight::new(pull, &view, queue), now) {
                 // Even a wait that saw no change is followed by a reading, as polls do not see everything.
                 Action::Wait { on, until } => watch.wait(&on, until, machine.age_of_head(now)).map(|()| None)?,
                 action => self.act(action, &mut machine, &mut view)?,
@@ -65,6 +70,7 @@ impl Run<'_> {
                 (Some(sent), merged) if !same_commit(sent, merged) => return Err(merge::overtaken(merged)),
                 _ => Some(merge::merged(pull, view)),
             },
+            Action::LeaveQueued => Some(Ending::Queued),
             Action::Closed => Some(Ending::Closed),
         })
     }

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::checks::Rules;
 use super::executor::{self, Fault, connection};
-use super::pull::{Comment, Pull, Review, Thread};
+use super::pull::{Comment, Event, Pull, Review, Thread};
 use super::render::{self, merged};
 use super::{Account, REPOSITORY, State, merging, rest};
 
@@ -12,6 +13,9 @@ pub(super) fn answer(state: &mut State, caller: Account, request: &Value) -> Val
     let reply = executor::execute(request, &mut |object, field, arguments| match object["__typename"].as_str()? {
         "Mutation" => mutate(state, caller, field, arguments).transpose(),
         _ if field == "viewerDidAuthor" => Some(Ok((object["author"]["login"] == caller.bare_login()).into())),
+        _ if field == "timelineItems" => {
+            Some(Ok(timeline(&state.pulls[&object["number"].as_u64()?], &arguments["itemTypes"])))
+        }
         typename => resolve(state, caller, (typename, field), arguments).transpose(),
     });
     state.limits.end_request();
@@ -38,7 +42,7 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
         ),
         ("Query", "repository") => {
             let path = ["owner", "name"].map(|key| arguments[key].as_str().unwrap_or_default()).join("/");
-            if path != REPOSITORY {
+            if path != REPOSITORY && Some(&*path) != state.former_path {
                 return Err(fault("NOT_FOUND", format!("Could not resolve to a Repository with the name '{path}'.")));
             }
             let permission = (!caller.is_app).then_some(if state.can_write(caller) { "WRITE" } else { "READ" });
@@ -49,9 +53,10 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
             thread_by_id(state, number, id)
         }
         ("Repository", "ref") => {
+            let is_protected = arguments["qualifiedName"] == "refs/heads/main" && state.protection != Rules::default();
             let rule = json!({ "__typename": "RefUpdateRule", "requiresConversationResolution": state.protection.resolved_threads });
             let rule = merged(rule, json!({ "requiresSignatures": state.protection.signatures }));
-            json!({ "__typename": "Ref", "refUpdateRule": (arguments["qualifiedName"] == "refs/heads/main").then_some(rule) })
+            json!({ "__typename": "Ref", "refUpdateRule": is_protected.then_some(rule) })
         }
         ("Repository", "pullRequest") => {
             let number = &arguments["number"];
@@ -122,6 +127,22 @@ fn pull(state: &State, pull: &Pull) -> Value {
         "reviews": connection(pull.reviews.iter().map(|each| review(state, pull, each))),
         "reviewThreads": connection(pull.threads.iter().map(|each| thread(state, pull, each))),
     })
+}
+
+fn timeline(pull: &Pull, kinds: &Value) -> Value {
+    let item = |event: &Event| match event {
+        Event::Commit => ("PULL_REQUEST_COMMIT", json!({ "__typename": "PullRequestCommit" })),
+        Event::ForcePush { commit: id, at } => (
+            "HEAD_REF_FORCE_PUSHED_EVENT",
+            json!({ "__typename": "HeadRefForcePushedEvent", "createdAt": at, "afterCommit": commit(&json!(id)) }),
+        ),
+        Event::Queued => ("ADDED_TO_MERGE_QUEUE_EVENT", json!({ "__typename": "AddedToMergeQueueEvent" })),
+        Event::RemovedFromQueue { reason } => {
+            ("REMOVED_FROM_MERGE_QUEUE_EVENT", json!({ "__typename": "RemovedFromMergeQueueEvent", "reason": reason }))
+        }
+    };
+    let is_wanted = |kind: &str| kinds.as_array().is_none_or(|kinds| kinds.contains(&kind.into()));
+    connection(pull.timeline.iter().map(item).filter(|(kind, _)| is_wanted(kind)).map(|(_, item)| item))
 }
 
 /// The schema types its author as a user, so an app is given as one.

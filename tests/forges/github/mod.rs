@@ -2,6 +2,7 @@
 
 mod asking;
 mod commits;
+mod renamed;
 mod replying;
 mod requests;
 

@@ -6,6 +6,7 @@ mod pipelines;
 mod quick_actions;
 mod rate_limits;
 mod reviews;
+mod servers;
 mod suggestions;
 
 use std::ops::RangeInclusive;

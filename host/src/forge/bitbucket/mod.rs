@@ -6,14 +6,17 @@ mod comments;
 mod history;
 mod markers;
 mod merge;
+mod mergeability;
 mod open;
 mod pull;
+mod queue;
 mod repository;
 mod snapshot;
 mod timeline;
 mod write;
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 
 pub use open::ADAPTER;
 use secrecy::SecretString;
@@ -28,7 +31,7 @@ use self::timeline::Push;
 use super::client::{Client, Fault, UNAVAILABLE};
 use super::memo::Memo;
 use super::site::{self, Site};
-use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, QueueState, Reply};
 use crate::Result;
 use crate::config::MergeMethod;
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
@@ -56,8 +59,8 @@ pub struct Bitbucket {
     pushes: Memo<(u64, String, u64), Vec<Push>>,
     /// By old commit, new commit and path.
     diffs: Memo<(String, String, String), Option<Arc<str>>>,
-    /// By head and base.
-    conflicts: Memo<(String, String), bool>,
+    /// The task of each merge that we have sent to a queue, by pull request and head.
+    queue_tasks: Mutex<HashMap<(u64, String), Url>>,
 }
 
 #[derive(Deserialize)]
@@ -108,7 +111,7 @@ impl Forge for Bitbucket {
         checks::read(self, commit)
     }
 
-    /// Merge checks count builds and name none, and only administrators may read them.
+    /// Merge checks count builds and name none. Their results come with the pull request.
     fn branch_rules(&self, _: &str) -> Result<BranchRules> {
         Ok(BranchRules::default())
     }
@@ -152,6 +155,10 @@ impl Forge for Bitbucket {
 
     fn merge(&self, pull: &Pull, method: MergeMethod, title: Option<&str>) -> Result<Merge> {
         merge::merge(self, pull, method, title)
+    }
+
+    fn queue_state(&self, pull: &Pull) -> Result<QueueState> {
+        queue::state(self, pull)
     }
 
     fn pulse(&self, number: u64) -> Result<Pulse> {

@@ -26,6 +26,8 @@ fn ready() -> Sight {
         state: PullState::Open,
         bots: vec![bot(Progress::Done(HEAD.into()))],
         asked: BTreeSet::new(),
+        queue: QueueState::Absent,
+        shows_queued: false,
         checks: Checks::Passed,
         is_computing: false,
         blockers: Vec::new(),
