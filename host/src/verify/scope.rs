@@ -66,9 +66,9 @@ impl Scope {
             };
             match self.unconfined {
                 Unconfined::Never => Err(Error::usage(format!("a fork's code never runs unconfined, and {cause}"))
-                    .hint("Run prmend on Linux, or in CI.")),
+                    .hint("Run prmend where it can confine commands: see docs/confinement.md.")),
                 Unconfined::IfUserAgrees if !(consent.exists() || agrees()) => Err(Error::usage(cause)
-                    .hint("Run prmend on Linux, or in CI. If you trust this code with your files and tokens, set verify.confine = false in your own config.")),
+                    .hint("Run prmend where it can confine commands: see docs/confinement.md. If you trust this code with your files and tokens, set verify.confine = false in your own config.")),
                 Unconfined::Allowed | Unconfined::IfUserAgrees => {
                     setup.events.warn(format!("the gates run unconfined: {cause}"));
                     Ok(Confinement::Off)
