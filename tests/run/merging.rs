@@ -127,6 +127,17 @@ fn a_refused_merge_is_handed_over_with_its_cause() {
 }
 
 #[test]
+fn readiness_is_proved_again_after_a_long_rate_limit() {
+    let project = reviewed(&[]);
+    project
+        .github
+        .before("PUT pulls/7/merge", 1, |state| _ = state.review(PR, Account::AUTHOR, "CHANGES_REQUESTED", "Wait"));
+    project.github.fail("PUT pulls/7/merge", 1, error(429, "Secondary rate limit").header("retry-after", "16"));
+    merge(&project).env("PRMEND_WAIT_QUIET", "50ms").run().escalates("blocked");
+    assert!(!project.is_merged());
+}
+
+#[test]
 fn a_missing_approval_is_left_to_a_person_whose_label_goes_once_it_is_ready() {
     let project = reviewed(&[]);
     project.github.state().ruleset.approvals = 1;

@@ -1,11 +1,13 @@
 //! The last steps: bringing a branch up to date, and merging it.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::machine::Machine;
 use super::{Ending, Reason, Run, View, escalate};
 use crate::deliver::{self, Draft, UPDATE_TRAILER};
-use crate::forge::{Merge, QueueState};
+use crate::forge::{Merge, Patience, QueueState};
 use crate::git::{Conflict, Oid};
 use crate::model::PullState;
 use crate::notify::{self, Notice};
@@ -73,7 +75,12 @@ pub(super) fn finish(run: &Run, wants_merge: bool, machine: &mut Machine, view: 
     }
     let config = &pull.session.config;
     pull.events().stage("Merging");
-    match pull.forge.merge(&facts, config.merge.method, deliver::merge_title(config, &facts)?.as_deref()) {
+    let title = deliver::merge_title(config, &facts)?;
+    // The proof would be stale after a long rate limit, so it is the next reading that waits for one to end.
+    pull.forge.wait_out_rate_limits(Patience::new(Duration::ZERO, pull.events()));
+    let outcome = pull.forge.merge(&facts, config.merge.method, title.as_deref());
+    pull.wait_out_rate_limits();
+    match outcome {
         Ok(Merge::Done) => return Ok(Some(merged(pull, view))),
         Ok(Merge::Overtaken(commit)) => return Err(overtaken(&commit)),
         Ok(Merge::Queued) if view.status.exam.checks.iter().flatten().any(|check| check.is_own_job) => {
