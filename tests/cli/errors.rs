@@ -46,7 +46,7 @@ fn rate_limit() -> Response {
 cases! { the_forge_answers;
     forbidden: "*", error(403, "Resource not accessible by integration"), &["not accessible", "token"];
     forbidden_for_the_feedback: "query", error(403, "Resource not accessible by integration"), &["not accessible"];
-    forbidden_for_checks: "GET commits/*/check-runs", error(403, "Resource not accessible by integration"), &["checks"];
+    forbidden_for_checks: "GET {commits/*/check-runs,actions/runs}", error(403, "Resource not accessible by integration"), &["checks"];
     a_spent_rate_limit: "*", rate_limit(), &["rate limit"];
     a_page_that_is_not_json: "GET commits/*/statuses", Response::new(200, "<html>Sign in</html>"), &["/statuses"];
     json_that_is_cut_short: "GET pulls/7", Response::new(200, "{\"number\": 7, \"he"), &["pulls/7"];
