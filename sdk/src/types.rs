@@ -17,6 +17,8 @@ impl Finding {
             suggestions: Vec::new(),
             diffs: Vec::new(),
             addressed: false,
+            commit: None,
+            key: None,
         }
     }
 }

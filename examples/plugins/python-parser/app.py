@@ -27,6 +27,8 @@ def findings(comment: Comment) -> list[Finding]:
         suggestions=[],
         diffs=[],
         addressed=False,
+        commit=None,
+        key=None,
     )
     return [finding]
 

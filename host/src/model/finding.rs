@@ -240,6 +240,8 @@ impl wit::Finding {
             suggestions: Vec::new(),
             diffs: Vec::new(),
             addressed: false,
+            commit: None,
+            key: None,
         }
     }
 }
