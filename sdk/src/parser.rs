@@ -5,6 +5,7 @@ pub use crate::bindings::shared::prmend::plugin::parser_types::{
     Activity, Check, CheckState, Progress, Reaction, Reading, ReviewState,
 };
 use crate::export::start;
+use crate::markdown::{self, Block};
 use crate::{Comment, Export, Finding, Settings};
 
 /// Reads the comments of the accounts that its manifest claims.
@@ -31,7 +32,13 @@ impl Default for Reading {
 
 impl FromIterator<Finding> for Reading {
     fn from_iter<I: IntoIterator<Item = Finding>>(findings: I) -> Self {
-        Self { findings: findings.into_iter().collect(), unread: None, inline_count: None }
+        Self {
+            findings: findings.into_iter().collect(),
+            unread: None,
+            inline_count: None,
+            objection: None,
+            known: Vec::new(),
+        }
     }
 }
 
@@ -42,6 +49,26 @@ impl From<Finding> for Reading {
 }
 
 impl Reading {
+    /// A comment that holds no findings, whatever it looks like.
+    pub fn all_known(comment: &Comment) -> Self {
+        Self { known: vec![comment.body.clone()], ..Self::default() }
+    }
+
+    /// Says that these blocks hold no findings but those that were read.
+    pub fn know(&mut self, blocks: &[Block]) {
+        self.known.extend(blocks.iter().filter_map(Block::visible).map(String::from));
+    }
+
+    /// The same for each `<details>` section for whose summary, as a [`markdown::label`], `is_known` holds.
+    pub fn know_sections(&mut self, mut blocks: &[Block], is_known: impl Fn(&str) -> bool) {
+        let opens = |block: &Block| block.summary().is_some_and(|summary| is_known(&markdown::label(summary)));
+        while let Some(start) = blocks.iter().position(opens) {
+            let end = start + 1 + markdown::inside(&blocks[start + 1..]).len();
+            self.know(&blocks[start..end]);
+            blocks = &blocks[end..];
+        }
+    }
+
     /// Sets `unread` if fewer items were found in a section than its heading states.
     pub fn expect_count(&mut self, section: &str, stated: usize, found: usize) {
         if found < stated {

@@ -17,7 +17,7 @@ function findings(comment) {
 export const parser = {
   /** @param {Comment[]} comments */
   parse(comments) {
-    return comments.map((comment) => ({ findings: findings(comment) }));
+    return comments.map((comment) => ({ findings: findings(comment), known: [] }));
   },
 
   /** @param {{ comments: Comment[] }} activity */

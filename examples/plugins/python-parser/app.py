@@ -35,7 +35,9 @@ def findings(comment: Comment) -> list[Finding]:
 
 class Parser(exports.Parser):
     def parse(self, comments: list[Comment], config: str) -> list[Reading]:
-        return [Reading(findings(comment), unread=None, inline_count=None) for comment in comments]
+        return [
+            Reading(findings(comment), unread=None, inline_count=None, objection=None, known=[]) for comment in comments
+        ]
 
     def state(self, activity: Activity, config: str) -> ReviewState:
         for comment in reversed(activity.comments):

@@ -26,7 +26,13 @@ pub fn harvest(parser: &Plugin, batch: &[&Comment], inline_counts: &HashMap<Opti
         let reading = reading.unwrap_or_else(|fault| {
             harvest.faults.push(fault);
             let cause = if is_too_long(comment) { too_long() } else { "its parser failed".into() };
-            Reading { findings: Vec::new(), unread: Some(cause), inline_count: None }
+            Reading {
+                findings: Vec::new(),
+                unread: Some(cause),
+                inline_count: None,
+                objection: None,
+                known: Vec::new(),
+            }
         });
         harvest.warnings.extend(missing_inline(parser, comment, &reading, inline_counts));
         harvest.add(parser.name(), comment, reading);

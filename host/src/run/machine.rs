@@ -188,7 +188,9 @@ impl<'a> Machine<'a> {
                 match (ask_at(bot, quiet_at).filter(|_| !was_asked), &bot.progress) {
                     (Some(time), _) if time <= now => return Some(Action::Ask(bot.bot.clone())),
                     (Some(time), _) => awaited.push((bot.bot.clone(), time)),
-                    (None, Progress::Skipped(_) | Progress::Failed(_)) => awaited.push((bot.bot.clone(), quiet_at)),
+                    (None, Progress::Skipped(_) | Progress::Failed(_) | Progress::Ceased) => {
+                        awaited.push((bot.bot.clone(), quiet_at))
+                    }
                     (None, _) if bot.has_completion_signal => awaited.push((bot.bot.clone(), Timestamp::MAX)),
                     (None, _) => awaited.push((bot.bot.clone(), quiet_at)),
                 }
@@ -261,7 +263,7 @@ fn cooldown(bot: &BotState) -> Option<Timestamp> {
 fn ask_at(bot: &BotState, quiet_at: Timestamp) -> Option<Timestamp> {
     bot.request.as_ref()?;
     match bot.progress {
-        Progress::Working => None,
+        Progress::Working | Progress::Ceased => None,
         Progress::Paused | Progress::Skipped(_) => Some(Timestamp::MIN),
         Progress::RateLimited(_) => cooldown(bot).or(Some(quiet_at)),
         Progress::Absent | Progress::Done(_) | Progress::Failed(_) => Some(quiet_at),

@@ -189,6 +189,7 @@ fn unreviewed(state: &BotState) -> Blocker {
             Some(until) => (format!("is rate-limited until {until}"), format!("after that, {ask}")),
             None => ("is rate-limited".into(), format!("later, {ask}")),
         },
+        Progress::Ceased => ("has shut down".into(), "take it out of bots.required".into()),
         Progress::Paused => ("is paused".into(), ask),
         Progress::Skipped(why) => (format!("skipped this head: {why}"), ask),
         Progress::Failed(why) => (format!("failed: {why}"), ask),

@@ -31,6 +31,11 @@ impl<'a> Block<'a> {
         if let Self::Open(summary) = self { Some(summary) } else { None }
     }
 
+    /// The line or the summary, if this is either and is not blank.
+    pub fn visible(&self) -> Option<&'a str> {
+        self.text().or(self.summary()).filter(|line| !line.is_empty())
+    }
+
     /// The inside, if this is an HTML comment.
     pub fn hidden(&self) -> Option<&'a str> {
         if let Self::Hidden(text) = self { Some(text) } else { None }
