@@ -43,14 +43,27 @@ fn run() -> Result<()> {
             fs::write(out.join(&name), &component)?;
             writeln!(
                 table,
-                "Bundled {{ manifest: include_str!({:?}), sha256: {:?}, wasm: include_bytes!({:?}) }},",
+                "Bundled {{ manifest: include_str!({:?}), sha256: {:?}, wasm: include_bytes!({:?}), profiles: &[{}] }},",
                 plugin.join("plugin.toml"),
                 hex::encode(Sha256::digest(&component)),
                 out.join(&name),
+                embed_profiles(&plugin.join("profiles"))?,
             )?;
         }
     }
     Ok(fs::write(out.join("bundled.rs"), table + "]")?)
+}
+
+/// The name and text of each profile that comes with a plugin.
+fn embed_profiles(folder: &Path) -> Result<String> {
+    let mut table = String::new();
+    let paths = if folder.is_dir() { entries(folder)? } else { Vec::new() };
+    for path in paths {
+        if let Some(name) = file_name(&path).strip_suffix(".toml") {
+            write!(table, "({name:?}, include_str!({path:?})),")?;
+        }
+    }
+    Ok(table)
 }
 
 fn compile(root: &Path, target_dir: &Path) -> Result<()> {
@@ -89,8 +102,11 @@ fn embed_sdk(root: &Path, out: &Path) -> Result<()> {
 }
 
 fn folders(parent: &Path) -> Result<Vec<PathBuf>> {
+    Ok(entries(parent)?.into_iter().filter(|path| path.is_dir()).collect())
+}
+
+fn entries(parent: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(parent)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    paths.retain(|path| path.is_dir());
     paths.sort();
     Ok(paths)
 }

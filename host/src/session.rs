@@ -148,7 +148,8 @@ impl Session {
             })
         };
         let trials: Vec<_> = setup.trial_plugins.iter().map(|path| setup.folder.join(path)).collect();
-        let plugins = Plugins::new(&config, &trials, &read_plugin, &setup)?;
+        let mut plugins = Plugins::new(&config, &trials, &read_plugin, &setup)?;
+        plugins.hand_accounts_to_profiles(&mut config.bots);
         let own_files = setup.config_file.iter().filter_map(|path| setup.in_checkout(path)).collect();
         let model =
             llm::Client::from_config(&config.llm, &setup.env, &setup.secrets, &setup.folders.cache, &setup.events)?

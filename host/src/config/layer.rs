@@ -154,10 +154,10 @@ pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-/// Every string, with its key, but those in a plugin's own `config`, which would hand it a variable.
+/// Every string, with its key, but those in a plugin's own `config` or `profile`, which would hand it a variable.
 fn collect_strings<'a>(value: &'a mut Value, path: &mut Vec<String>, strings: &mut Vec<(String, &'a mut String)>) {
     match value {
-        _ if matches!(&path[..], [table, _, key] if table == "plugins" && key == "config") => {}
+        _ if matches!(&path[..], [table, _, key] if table == "plugins" && (key == "config" || key == "profile")) => {}
         Value::String(text) => strings.push((path.join("."), text)),
         Value::Array(items) => items.iter_mut().for_each(|item| collect_strings(item, path, strings)),
         Value::Table(table) => table.iter_mut().for_each(|(key, value)| {

@@ -80,12 +80,12 @@ fn merge(lower: &mut Table, upper: Table) {
 /// A grant or a pin given to one file must not pass to another that takes its name.
 fn forget_replaced_plugins(lower: &mut Table, upper: &Table) {
     if let (Some(Value::Table(lower)), Some(upper)) = (lower.get_mut("plugins"), upper.get("plugins")) {
-        lower.retain(|name, entry| !(names_a_component(entry) && upper.get(name).is_some_and(names_a_component)));
+        lower.retain(|name, entry| !(adds_plugin(entry) && upper.get(name).is_some_and(adds_plugin)));
     }
 }
 
-fn names_a_component(entry: &Value) -> bool {
-    entry.get("path").or(entry.get("url")).is_some()
+fn adds_plugin(entry: &Value) -> bool {
+    ["path", "url", "profile"].iter().any(|key| entry.get(key).is_some())
 }
 
 fn check(config: &Config) -> Result<()> {

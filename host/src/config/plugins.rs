@@ -22,7 +22,7 @@ pub struct PluginsConfig {
     pub without_checkout: Option<Box<PluginsConfig>>,
 }
 
-/// Adds a plugin or, with no `path`, sets up a bundled one.
+/// Adds a plugin or, with no `path`, `url` or `profile`, sets up a bundled one.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PluginEntry {
@@ -37,6 +37,53 @@ pub struct PluginEntry {
     pub config: toml::Table,
     /// What it may use of what it asks for. Anything but `workspace` is †.
     pub grant: Vec<Capability>,
+    /// Describes a review bot, in place of a `.wasm` file.
+    pub profile: Option<Profile>,
+}
+
+impl PluginEntry {
+    pub fn adds_plugin(&self) -> bool {
+        self.path.is_some() || self.url.is_some() || self.profile.is_some()
+    }
+
+    /// A key that is set, and that only a `.wasm` file has a use for.
+    pub fn key_of_component(&self) -> Option<&'static str> {
+        [
+            ("path", self.path.is_some()),
+            ("url", self.url.is_some()),
+            ("sha256", self.sha256.is_some()),
+            ("config", !self.config.is_empty()),
+            ("grant", !self.grant.is_empty()),
+        ]
+        .into_iter()
+        .find_map(|(key, is_set)| is_set.then_some(key))
+    }
+}
+
+/// A review bot, as data. docs/profiles.md has the keys for its markup and signals.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Profile {
+    /// The bot's logins. Their comments can cause edits. [Profiles](profiles.md) has the keys for their markup.
+    pub accounts: Vec<String>,
+    /// Shown by `plugin inspect`.
+    #[serde(default)]
+    pub description: String,
+    /// If any are given, only the comments that hold one are read.
+    #[serde(default)]
+    pub markers: Vec<String>,
+    /// The names of the bot's own checks. A `*` at the end stands for any ending.
+    #[serde(default)]
+    pub checks: Vec<String>,
+    /// Globs for the bot's own settings, by which `init` knows that it is used.
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// The bot shows each finished review, so it is required once it is seen.
+    #[serde(default)]
+    pub completion_signal: bool,
+    /// The keys that only the plugin reads.
+    #[serde(flatten)]
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub rules: toml::Table,
 }
 
 /// What a plugin may ask of the host, beside logging.

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use toml::{Table, Value};
 
-use super::{GuardConfig, names_a_component};
+use super::{GuardConfig, adds_plugin};
 use crate::glob::Globs;
 use crate::{Error, Result};
 
@@ -48,7 +48,7 @@ fn plugin_overreach(plugin: &str, entry: &Value) -> Option<String> {
         |path: &str| !Path::new(path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     if let Some(grant) = grants.find(|grant| !grant.eq_ignore_ascii_case("workspace")) {
         Some(format!("grant \"{grant}\" in plugins.{plugin}.grant"))
-    } else if names_a_component(entry) && crate::plugin::is_bundled(plugin) {
+    } else if adds_plugin(entry) && crate::plugin::is_bundled(plugin) {
         Some(format!("replace the bundled plugin {plugin}"))
     } else if entry.get("path").and_then(Value::as_str).is_some_and(leaves_repository) {
         Some(format!("point plugins.{plugin}.path outside the repository"))

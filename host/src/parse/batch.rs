@@ -35,7 +35,10 @@ pub fn harvest(parser: &Plugin, batch: &[&Comment], inline_counts: &HashMap<Opti
             }
         });
         harvest.warnings.extend(missing_inline(parser, comment, &reading, inline_counts));
-        harvest.add(parser.name(), comment, reading);
+        harvest.add(parser.name_in_ids(), comment, reading);
+    }
+    for source in harvest.findings.iter_mut().flat_map(|finding| &mut finding.sources) {
+        parser.name().clone_into(&mut source.bot);
     }
     harvest
 }

@@ -59,8 +59,7 @@ impl<'a> Claims<'a> {
 
     /// A pull request's own workflow can name a check anything, so a known author must be the bot.
     pub fn is_signal_of(&self, parser: &Plugin, check: &Check) -> bool {
-        parser.manifest.checks.iter().any(|name| name.eq_ignore_ascii_case(&check.name))
-            && check.author.as_ref().is_none_or(|author| self.owns(parser, author))
+        parser.manifest.names_check(&check.name) && check.author.as_ref().is_none_or(|author| self.owns(parser, author))
     }
 
     /// The line that would have a parser read this account.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use batch::{Harvest, harvest};
 pub use claims::{Claims, OWN_MARKER};
-pub use state::{BotState, Progress, bot_states};
+pub use state::{BotState, Progress, bot_states, is_request};
 
 use crate::event::Events;
 use crate::model::{AccountKind, Comment, CommentKind, Finding};

@@ -81,7 +81,7 @@ fn activity(index: usize, parser: &Plugin, snapshot: &Snapshot, checks: &[Check]
 }
 
 /// We post it under the user's name, so it may be a few plain words and no more.
-fn is_request(text: &str) -> bool {
+pub fn is_request(text: &str) -> bool {
     let is_plain =
         |word: &str| word.trim_start_matches(['@', '/']).chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     // A forge has slash commands of its own, such as `/merge`, which act with the user's rights.

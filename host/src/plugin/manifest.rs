@@ -30,7 +30,7 @@ pub struct Manifest {
     /// It reads people with write access, under `bots.people`.
     #[serde(default)]
     pub people: bool,
-    /// The bot's own checks, which are signals and not CI.
+    /// The bot's own checks, which are signals and not CI. A `*` at the end stands for any ending.
     #[serde(default)]
     pub checks: Vec<String>,
     /// It can prove that its bot has finished a commit.
@@ -81,6 +81,13 @@ impl Manifest {
             Some(capability) => Err(format!("it asks for {capability}, which no {} can have", manifest.kind)),
             None => Ok(manifest),
         }
+    }
+
+    pub fn names_check(&self, check: &str) -> bool {
+        self.checks.iter().any(|name| match name.strip_suffix('*') {
+            Some(start) => check.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start)),
+            None => name.eq_ignore_ascii_case(check),
+        })
     }
 
     pub fn fault_in_name(name: &str) -> Option<&'static str> {

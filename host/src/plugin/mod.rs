@@ -6,6 +6,7 @@ mod capabilities;
 mod download;
 mod dynamic;
 mod manifest;
+mod profiles;
 mod registry;
 mod runtime;
 mod sandbox;
@@ -30,12 +31,23 @@ use crate::{Error, Result};
 pub struct Plugin {
     pub manifest: Manifest,
     pub origin: Origin,
+    /// Of its component or, for a profile, of that.
     pub sha256: String,
     /// What it both asks for and was granted.
     pub granted: Vec<Capability>,
     settings: serde_json::Map<String, serde_json::Value>,
-    wasm: Cow<'static, [u8]>,
+    /// Its settings are a profile.
+    is_profile: bool,
+    /// The parser that `bots.accounts` names for this profile's account.
+    former_name: Option<String>,
+    code: Arc<Code>,
     runtime: Arc<runtime::Runtime>,
+}
+
+/// A component. All profiles share one.
+struct Code {
+    sha256: String,
+    wasm: Cow<'static, [u8]>,
     loaded: OnceLock<Result<InstancePre<sandbox::Sandbox>>>,
 }
 
@@ -82,7 +94,7 @@ impl Plugin {
     }
 
     fn load(&self) -> Result<&InstancePre<sandbox::Sandbox>> {
-        self.loaded.get_or_init(|| self.runtime.load(self)).as_ref().map_err(Clone::clone)
+        self.code.loaded.get_or_init(|| self.runtime.load(self)).as_ref().map_err(Clone::clone)
     }
 }
 

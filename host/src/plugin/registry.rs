@@ -1,12 +1,13 @@
 //! Which plugins are enabled, with what settings and grants, and in what order.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::runtime::Runtime;
-use super::{Kind, Manifest, Origin, Plugin, download};
-use crate::config::{Config, PluginEntry, nearest};
+use super::{Code, Kind, Manifest, Origin, Plugin, download};
+use crate::config::{Config, PluginEntry, Profile, nearest};
 use crate::session::Setup;
 use crate::{Error, Result, digest};
 
@@ -17,6 +18,8 @@ struct Bundled {
     manifest: &'static str,
     sha256: &'static str,
     wasm: &'static [u8],
+    /// Names and texts. A component that has any is no plugin itself: each profile is one.
+    profiles: &'static [(&'static str, &'static str)],
 }
 
 const BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
@@ -27,7 +30,10 @@ fn bundled() -> impl Iterator<Item = (Manifest, &'static Bundled)> {
 }
 
 pub fn is_bundled(name: &str) -> bool {
-    bundled().any(|(manifest, _)| manifest.name == name)
+    bundled().any(|(manifest, plugin)| match plugin.profiles {
+        [] => manifest.name == name,
+        profiles => profiles.iter().any(|(profile, _)| *profile == name),
+    })
 }
 
 pub struct Plugins {
@@ -85,22 +91,28 @@ impl Plugins {
         let Setup { folders, policy, .. } = setup;
         let entries = &config.plugins.entries;
         let mut plugins = Vec::new();
-        let mut add = |manifest: Manifest, origin, sha256, wasm| -> Result<()> {
-            if plugins.iter().all(|earlier: &Plugin| earlier.name() != manifest.name) {
-                let entry = entries.get(&manifest.name).cloned().unwrap_or_default();
-                let mut granted = manifest.capabilities.clone();
-                granted.retain(|asked| {
-                    policy.allows(*asked) && (origin == Origin::Bundled || entry.grant.contains(asked))
-                });
-                let settings = settings(&manifest, &entry, config)?;
-                let (runtime, loaded) = (Arc::clone(runtime), OnceLock::new());
-                plugins.push(Plugin { manifest, origin, sha256, granted, settings, wasm, runtime, loaded });
-            }
-            Ok(())
+        let build = |manifest: Manifest, origin, sha256: String, wasm| -> Result<Plugin> {
+            let entry = entries.get(&manifest.name).cloned().unwrap_or_default();
+            let mut granted = manifest.capabilities.clone();
+            granted.retain(|asked| policy.allows(*asked) && (origin == Origin::Bundled || entry.grant.contains(asked)));
+            Ok(Plugin {
+                settings: settings(&manifest, &entry, config)?,
+                code: Arc::new(Code { sha256: sha256.clone(), wasm, loaded: OnceLock::new() }),
+                runtime: Arc::clone(runtime),
+                is_profile: false,
+                former_name: None,
+                manifest,
+                origin,
+                sha256,
+                granted,
+            })
         };
 
         let mut sources: Vec<_> = trials.iter().map(|path| (path.display().to_string(), read(path), None)).collect();
         for named @ (name, entry) in entries.iter().filter(|(name, _)| !config.plugins.disable.contains(name)) {
+            if entry.profile.is_some() {
+                continue;
+            }
             sources.push(match (&entry.path, &entry.url, &entry.sha256) {
                 (None, None, _) => continue,
                 (Some(path), None, _) => (path.display().to_string(), read(path), Some(named)),
@@ -123,13 +135,30 @@ impl Plugins {
             }
             let manifest = admit(&place, &wasm, entry.map(|(name, _)| name))?;
             policy.check_plugin(&manifest.name, &sha256)?;
-            add(manifest, Origin::Added(place), sha256, Cow::Owned(wasm))?;
+            plugins.push(build(manifest, Origin::Added(place), sha256, Cow::Owned(wasm))?);
         }
-        for (manifest, plugin) in
-            bundled().filter(|(manifest, _)| refused.iter().all(|other| other.name != manifest.name))
-        {
-            add(manifest, Origin::Bundled, plugin.sha256.into(), Cow::Borrowed(plugin.wasm))?;
+        let mut components = Vec::new();
+        let mut profiles = Vec::new();
+        for (manifest, bundled) in bundled() {
+            let plugin = build(manifest, Origin::Bundled, bundled.sha256.into(), Cow::Borrowed(bundled.wasm))?;
+            if bundled.profiles.is_empty() {
+                components.push(plugin);
+                continue;
+            }
+            plugins.extend(users_profiles(&plugin, config, setup)?);
+            for (name, text) in bundled.profiles {
+                let profile: Profile = toml::from_str(text).expect("every run of the tests reads these");
+                profiles.push(plugin.with_profile(name, &profile, Origin::Bundled)?);
+            }
         }
+        // Profiles come last, so that `bots.accounts` can give one's account to another parser.
+        plugins.extend(components.into_iter().chain(profiles));
+        plugins.retain(|plugin| {
+            plugin.origin != Origin::Bundled || refused.iter().all(|other| other.name != plugin.name())
+        });
+        // Of two with one name, the first counts.
+        let mut names = HashSet::new();
+        plugins.retain(|plugin| names.insert(plugin.name().to_owned()));
         Ok(Self { enabled: plugins, users_mappers: None, refused })
     }
 
@@ -148,6 +177,10 @@ impl Plugins {
         self.enabled.iter()
     }
 
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Plugin> {
+        self.enabled.iter_mut()
+    }
+
     pub fn named(&self, name: &str) -> Result<&Plugin> {
         let missing =
             || Error::usage(format!("no plugin {name} is enabled")).hint("`prmend plugin list` shows those that are.");
@@ -158,6 +191,24 @@ impl Plugins {
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Plugin> {
         self.enabled.iter().filter(move |plugin| plugin.manifest.kind == kind)
     }
+}
+
+/// The profiles in the configuration. Each names accounts to trust, so a policy treats it as any added plugin.
+fn users_profiles(reader: &Plugin, config: &Config, setup: &Setup) -> Result<Vec<Plugin>> {
+    let mut plugins = Vec::new();
+    for (name, entry) in config.plugins.entries.iter().filter(|(name, _)| !config.plugins.disable.contains(name)) {
+        let Some(profile) = &entry.profile else { continue };
+        if let Some(key) = entry.key_of_component() {
+            return Err(Error::usage(format!("plugins.{name} has a profile, so it cannot have `{key}`"))
+                .hint("Remove one of the two."));
+        }
+        let plugin = reader.with_profile(name, profile, Origin::Added(format!("plugins.{name}.profile")))?;
+        setup.policy.check_plugin(name, &plugin.sha256)?;
+        // The reader checks the profile's keys, so a mistake shows before its bot has said a word.
+        plugin.parse(&[])?;
+        plugins.push(plugin);
+    }
+    Ok(plugins)
 }
 
 /// Two plugins that agree in this give the same answers.
@@ -216,8 +267,7 @@ fn settings(
 /// A misspelt name would otherwise leave a plugin on, or a bot waited for in vain.
 fn check_names(plugins: &[Plugin], refused: &[Refused], config: &Config) -> Result<()> {
     let (bots, settings) = (&config.bots, &config.plugins);
-    let added =
-        |name: &&String| settings.entries.get(*name).is_some_and(|entry| entry.path.is_some() || entry.url.is_some());
+    let added = |name: &&String| settings.entries.get(*name).is_some_and(PluginEntry::adds_plugin);
     let uses: [(&str, Option<Kind>, Vec<&String>); 6] = [
         ("plugins", None, settings.entries.keys().filter(|name| !added(name)).collect()),
         ("plugins.disable", None, settings.disable.iter().filter(|name| !added(name)).collect()),
@@ -238,8 +288,9 @@ fn check_names(plugins: &[Plugin], refused: &[Refused], config: &Config) -> Resu
         {
             let what = kind.map_or("plugin".into(), |kind| kind.to_string());
             let nearest = nearest(name, known()).unwrap_or_default();
-            return Err(Error::usage(format!("{key} names \"{name}\", which is no {what}"))
-                .hint(format!("The nearest name is \"{nearest}\". One of your own needs `prmend plugin add` first.")));
+            return Err(Error::usage(format!("{key} names \"{name}\", which is no {what}")).hint(format!(
+                "The nearest name is \"{nearest}\". One of your own needs a profile, or `prmend plugin add`, first."
+            )));
         }
     }
     Ok(())

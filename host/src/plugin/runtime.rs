@@ -51,7 +51,7 @@ impl Runtime {
     fn component(&self, engine: &Engine, plugin: &Plugin) -> Result<Component> {
         let mut build = DefaultHasher::new();
         engine.precompile_compatibility_hash().hash(&mut build);
-        let entry = self.cache.join(format!("{}-{:016x}", plugin.sha256, build.finish()));
+        let entry = self.cache.join(format!("{}-{:016x}", plugin.code.sha256, build.finish()));
         if let Ok(stored) = fs::read(&entry) {
             match restore(engine, &stored) {
                 Some(component) => return Ok(component),
@@ -59,7 +59,7 @@ impl Runtime {
             }
         }
         self.events.debug(format!("compiling the plugin {}", plugin.name()));
-        let component = Component::new(engine, &plugin.wasm)
+        let component = Component::new(engine, &plugin.code.wasm)
             .map_err(|error| plugin.fault(format!("does not compile: {error:#}")))?;
         if let Err(error) = keep(&component, &entry) {
             self.events.debug(format!("could not write {}: {error}", entry.display()));

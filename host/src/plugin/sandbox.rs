@@ -99,6 +99,7 @@ impl Plugin {
     fn refusal(&self, message: &str) -> Error {
         let (name, message) = (self.name(), text::one_line(message, 500));
         match message.strip_prefix("bad config: ") {
+            Some(cause) if self.is_profile => super::profiles::mistake(name, cause),
             Some(cause) => Error::usage(format!("plugins.{name}.config: {cause}")).hint("Mend that setting."),
             None => self.fault(format!("gave up: {message}")),
         }

@@ -51,12 +51,12 @@ fn describe(facts: &Value) -> String {
 
 pub fn list(setup: Setup, console: &Console) -> Result<()> {
     let session = Session::local(setup)?;
-    let mut out = paint(DIM, &format!("{:<14} {:<9} {:<13} {:<20} source", "name", "kind", "sha256", "granted")) + "\n";
+    let mut out = paint(DIM, &format!("{:<20} {:<9} {:<13} {:<20} source", "name", "kind", "sha256", "granted")) + "\n";
     for plugin in session.plugins.iter() {
         let granted: Vec<_> = plugin.granted.iter().map(|capability| capability.name()).collect();
         let source = text::one_line(facts(plugin, None)["source"].as_str().unwrap_or_default(), 500);
         let (name, kind, digest) = (plugin.name(), plugin.manifest.kind, text::head(&plugin.sha256, 12));
-        out += &format!("{name:<14} {kind:<9} {digest:<13} {:<20} {source}\n", granted.join(","));
+        out += &format!("{name:<20} {kind:<9} {digest:<13} {:<20} {source}\n", granted.join(","));
     }
     console.print_either(
         &json!({"plugins": session.plugins.iter().map(|plugin| facts(plugin, None)).collect::<Vec<_>>()}),
