@@ -76,6 +76,8 @@ pub fn listed<'a>(profile: &Profile, mut fields: Fields<'a>, lead: &'a str, rest
     if fields.title.is_none() {
         fields.title = body.take(|line| markdown::bold(line).filter(|(title, _)| title.contains(' ')));
     }
+    let title = fields.title.or_else(|| body.take(markdown::heading));
+    fields.title = title.map(|title| markdown::bullet(title).unwrap_or(title));
     let finding = finish(profile, &fields, body);
     Finding { location: finding.location.or(named), ..finding }
 }

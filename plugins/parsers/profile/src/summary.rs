@@ -9,8 +9,10 @@ use crate::item::{self, Fields};
 use crate::profile::{Pattern, Profile};
 use crate::table::{Header, is_blank};
 
-/// Deeper than any heading: the level of a list item or of a line of text.
-const TEXT_LEVEL: usize = 7;
+/// A line that is all bold is a heading under any with `#`.
+const BOLD_LEVEL: usize = 7;
+/// The level of any other line.
+const TEXT_LEVEL: usize = 8;
 
 pub fn read(profile: &Profile, comment: &Comment) -> Reading {
     let mut reading = Reading::default();
@@ -84,10 +86,10 @@ impl<'a> Scanner<'a, '_> {
 
     /// Reads whatever starts at this line, and gives how many of the blocks after it belong to that.
     fn line(&mut self, line: &'a str, rest: &[Block<'a>]) -> usize {
-        let level = level(line);
-        self.section.take_if(|section| is_rule(line) || level <= section.level && level < TEXT_LEVEL);
+        // A numbered title in bold is an item, and no heading.
+        self.section.take_if(|section| is_rule(line) || ends(section.level, line) && list_kind(line).is_none());
         if let Some((fields, _)) = start(&self.profile.sections, line) {
-            self.section = Some(Section { fields, level });
+            self.section = Some(Section { fields, level: level(line) });
             self.reading.known.push(line.into());
             return 0;
         }
@@ -99,8 +101,8 @@ impl<'a> Scanner<'a, '_> {
                 fields.severity = fields.severity.or(section.as_ref().and_then(|section| section.fields.severity));
                 (fields, lead)
             }
-            (None, Some(section)) if !self.is_noise(line) => (section.fields.clone(), line),
-            (None, _) => return 0,
+            (None, Some(section)) => (section.fields.clone(), line),
+            (None, None) => return 0,
         };
         let length = self.item_length(line, rest);
         self.item(fields, markdown::bullet(lead).unwrap_or(lead), &rest[..length]);
@@ -115,21 +117,18 @@ impl<'a> Scanner<'a, '_> {
     fn item(&mut self, fields: Fields<'a>, lead: &'a str, rest: &[Block<'a>]) {
         let has_code = rest.iter().any(|block| matches!(block, Block::Fence(_)));
         let mut lines = fields.title.into_iter().chain([lead]).chain(rest.iter().filter_map(Block::text));
-        if has_code || fields.path.or(fields.location).is_some() || !lines.all(is_blank) {
+        let is_empty = lines.all(|line| is_blank(line) || self.is_noise(line));
+        if has_code || fields.path.or(fields.location).is_some() || !is_empty {
             self.reading.findings.push(item::listed(self.profile, fields, lead, rest));
-            self.reading.know(rest);
         }
     }
 
     /// An item runs to the next one, or to the end of the heading, list or `<details>` that it is in.
     fn item_length(&self, first: &str, rest: &[Block]) -> usize {
-        let marker = |line: &str| markdown::bullet(line).map(|_| line.starts_with(|c: char| c.is_ascii_digit()));
         let own_level = level(first);
-        let is_paragraph = own_level == TEXT_LEVEL && marker(first).is_none() && !first.starts_with("**");
-        let is_sibling = |line: &str| match marker(line) {
-            Some(is_numbered) => is_paragraph || marker(first) == Some(is_numbered),
-            None => false,
-        };
+        let is_paragraph = own_level == TEXT_LEVEL && list_kind(first).is_none();
+        let is_sibling =
+            |line: &str| list_kind(line).is_some_and(|kind| is_paragraph || list_kind(first) == Some(kind));
         let mut depth = 0_usize;
         let end = rest.iter().position(|block| match *block {
             Block::Open(_) => {
@@ -144,7 +143,7 @@ impl<'a> Scanner<'a, '_> {
             Block::Text(indented) => {
                 let line = indented.trim_start();
                 is_rule(line)
-                    || level(line) <= own_level && level(line) < TEXT_LEVEL
+                    || ends(own_level, indented)
                     || is_sibling(indented)
                     || self.profile.items.iter().chain(&self.profile.sections).any(|pattern| pattern.is_match(line))
                     || Header::read(self.profile, line).is_some()
@@ -177,9 +176,31 @@ fn start<'a>(patterns: &[Pattern], line: &'a str) -> Option<(Fields<'a>, &'a str
     Some((fields, rest))
 }
 
+/// Whether the line is a heading that ends what began at this level.
+fn ends(began: usize, line: &str) -> bool {
+    level(line) <= began.min(BOLD_LEVEL)
+}
+
 fn level(line: &str) -> usize {
     let hashes = line.bytes().take_while(|&byte| byte == b'#').count();
-    if hashes > 0 && markdown::heading(line).is_some() { hashes } else { TEXT_LEVEL }
+    if hashes > 0 && markdown::heading(line).is_some() {
+        return hashes;
+    }
+    let is_bold = markdown::bold(line).is_some_and(|(_, rest)| matches!(rest, "" | ":"));
+    if is_bold { BOLD_LEVEL } else { TEXT_LEVEL }
+}
+
+#[derive(PartialEq, Eq)]
+enum ListKind {
+    Bulleted,
+    Numbered,
+}
+
+/// The list that this line is an item of. Its number may be part of a bold title.
+fn list_kind(line: &str) -> Option<ListKind> {
+    let line = line.strip_prefix("**").unwrap_or(line);
+    markdown::bullet(line)?;
+    Some(if line.starts_with(|c: char| c.is_ascii_digit()) { ListKind::Numbered } else { ListKind::Bulleted })
 }
 
 fn is_rule(line: &str) -> bool {

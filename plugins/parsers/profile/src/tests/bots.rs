@@ -195,7 +195,7 @@ fn claudes_comment_is_a_review_of_the_head_if_it_began_after_the_push_and_is_com
     let clean = "### Review\n\n- [x] Read it\n- All is well";
     assert_eq!(state(clean, PUSHED + 1), done(HEAD));
     assert_eq!(state(clean, PUSHED - 1), Progress::Absent);
-    assert_eq!(state("### Review\n\n- [x] Read it\n- [ ] Report", PUSHED + 1), Progress::Absent);
+    assert_eq!(state("### Review\n\n- [x] Read it\n- [ ] Report", PUSHED + 1), Progress::Failed("- [ ] Report".into()));
     assert_eq!(state("### Renamed the module\n\nDone.", PUSHED + 1), Progress::Absent);
 }
 

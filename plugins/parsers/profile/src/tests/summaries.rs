@@ -42,6 +42,13 @@ fn reads_claudes_headings_and_sections() {
 }
 
 #[test]
+fn a_bold_heading_ends_a_section_so_its_severity_does_not_pass_on() {
+    let body = "**Minor issues**\n\n**1. A typo**\nFix it.\n\n**2. A vague name** here\n\n\
+        **Security**\n\n- It runs the input.\n\n### Bugs\n\nNo bugs found. ✅";
+    assert_eq!(outline(&bundled("claude").parse(&note(body))), [" [minor] A typo", " [minor] A vague name"]);
+}
+
+#[test]
 fn reads_claudes_numbered_issues_by_their_links() {
     let body = "### Code review\n\nFound 2 issues:\n\n1. It leaks.\n\nhttps://example.com/o/r/blob/0a1b2c3/a.rs#L3-L5\n\n\
         2. It is slow.\n\n🤖 Generated with [Claude Code](https://example.com)";
