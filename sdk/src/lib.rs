@@ -6,6 +6,7 @@
 //! [`llm`] and [`agent`] calls, as far as it is granted them.
 #![warn(missing_docs)]
 
+pub mod audit;
 #[doc(hidden)]
 pub mod bindings;
 mod export;

@@ -4,7 +4,8 @@ use crate::{Activity, Check, CheckState, Comment, CommentKind, Progress, ReviewS
 
 /// What a bot's comments, checks and reactions say about its review.
 ///
-/// A finished review of the head outranks everything. Failing that, the latest signal counts.
+/// A finished review of the head outranks everything but a later sign of work, which is another review
+/// of it. Failing that, the latest signal counts.
 ///
 /// ```
 /// use prmend_sdk::{Activity, Comment, CommentKind, Progress};
@@ -118,10 +119,16 @@ impl Signals<'_> {
 
     /// The state, with the comment that asks this bot for a review.
     pub fn state(self, request: Option<&str>) -> ReviewState {
-        let rank = |(time, progress): &(i64, Progress)| {
-            (matches!(progress, Progress::Done(commit) if self.activity.is_head(commit)), *time)
-        };
-        let progress = self.seen.into_iter().max_by_key(rank).map_or(Progress::Absent, |(_, progress)| progress);
+        let mut seen = self.seen;
+        seen.sort_by_key(|(time, _)| *time);
+        let is_of_head =
+            |progress: &Progress| matches!(progress, Progress::Done(commit) if self.activity.is_head(commit));
+        let finished = seen.iter().rfind(|(_, progress)| is_of_head(progress));
+        let latest = seen.last();
+        let running = latest.filter(|(time, progress)| {
+            *progress == Progress::Working && finished.is_none_or(|(finished, _)| finished < time)
+        });
+        let progress = running.or(finished).or(latest).map_or(Progress::Absent, |(_, progress)| progress.clone());
         ReviewState { progress, request: request.map(Into::into) }
     }
 }

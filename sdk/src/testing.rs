@@ -1,9 +1,13 @@
 //! Helps to test parsers. Needs the `testing` feature.
 
+mod mutation;
+
+pub use mutation::survives_new_formats;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+use crate::audit::{self, Posted};
 use crate::{Activity, Check, CheckState, Comment, CommentKind, Finding, Parser, Progress, Reaction, Reading};
 
 /// The head in [`activity`].
@@ -30,6 +34,15 @@ pub fn outline(reading: &Reading) -> Vec<String> {
         format!("{path}{lines} [{}] {}", finding.severity_label.as_deref().unwrap_or_default(), finding.title)
     };
     reading.findings.iter().map(line).collect()
+}
+
+/// Why the host would ask a person to read this review or conversation comment, if it would.
+/// The inline comments that it counts or links to are taken to be there.
+pub fn gaps(parser: &impl Parser, comment: &Comment) -> Vec<String> {
+    let reading = parser.parse(comment);
+    let posted = Posted { count: reading.inline_count.unwrap_or(0) as usize, places: Vec::new(), exists: &|_| true };
+    let gaps = audit::unaccounted(&comment.body, &reading, &posted);
+    reading.unread.into_iter().chain(gaps.iter().map(ToString::to_string)).collect()
 }
 
 /// A review of a commit.

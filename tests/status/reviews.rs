@@ -29,6 +29,7 @@ fn notice_behind_a_green_status(github: &mut State, notice: &str, text: &str) {
     github.status(PR, CODERABBIT, "CodeRabbit", "success", "Review completed");
 }
 
+const GEMINI_CEASED: &str = "> [!CAUTION]\n> This edition of Gemini Code Assist has been sunset.";
 const COPILOT_CLEAN: &str = "## Pull request overview\n\nCopilot reviewed 1 out of 1 changed files in this pull request and generated no comments.";
 
 cases! { is_no_review;
@@ -66,6 +67,34 @@ cases! { is_no_review;
         author_pushes(github);
         ci_passes(github);
     }, "codex";
+    a_review_while_its_check_still_runs: |github| {
+        coderabbit_finishes(github);
+        github.status(PR, CODERABBIT, "CodeRabbit", "pending", "Review in progress");
+    }, "coderabbit is still reviewing";
+    a_requested_reviewer_that_has_yet_to_appear: |github| {
+        coderabbit_finishes(github);
+        github.pull(PR).reviewers.push("Copilot".into());
+    }, "copilot is still reviewing";
+    a_reviewer_that_is_requested_again: |github| {
+        github.review(PR, COPILOT, "COMMENTED", COPILOT_CLEAN);
+        github.pull(PR).reviewers.push("Copilot".into());
+    }, "copilot is still reviewing";
+    eyes_on_the_comment_that_asked: |github| {
+        coderabbit_finishes(github);
+        let request = github.say(PR, Account::AUTHOR, "@codex review");
+        github.react_to(PR, request, CODEX, "eyes");
+    }, "codex is still reviewing";
+    a_thumbs_up_on_a_request_from_before_the_push: |github| {
+        let request = github.say(PR, Account::AUTHOR, "@codex review");
+        author_pushes(github);
+        ci_passes(github);
+        github.react_to(PR, request, CODEX, "+1");
+    }, "bot";
+    a_thumbs_up_on_a_comment_that_asked_for_something_else: |github| {
+        let request = github.say(PR, Account::AUTHOR, "@codex explain this");
+        github.react_to(PR, request, CODEX, "+1");
+    }, "bot";
+    a_bot_that_has_ceased: |github| _ = github.say(PR, GEMINI, GEMINI_CEASED), "no bot";
     one_of_two_bots: |github| {
         coderabbit_finishes(github);
         github.react(PR, GREPTILE, "eyes");
@@ -95,6 +124,18 @@ cases! { is_a_review;
     };
     copilots_clean_review: |github| _ = github.review(PR, COPILOT, "COMMENTED", COPILOT_CLEAN);
     geminis_review: |github| _ = github.review(PR, GEMINI, "COMMENTED", "## Code Review\n\nThe basket reads well.");
+    a_thumbs_up_on_the_comment_that_asked: |github| {
+        let request = github.say(PR, Account::AUTHOR, "Once more, please: @Codex  review");
+        github.react_to(PR, request, CODEX, "+1");
+    };
+    a_review_beside_a_bot_that_has_ceased: |github| {
+        coderabbit_finishes(github);
+        github.say(PR, GEMINI, GEMINI_CEASED);
+    };
+    a_review_while_a_person_is_requested: |github| {
+        coderabbit_finishes(github);
+        github.pull(PR).reviewers.push("coderabbitai".into());
+    };
     bugbots_check: |github| _ = github.check(PR, BUGBOT, "Cursor Bugbot", "success");
     a_thumbs_up_from_after_the_push: |github| _ = github.react(PR, CODEX, "+1");
 }

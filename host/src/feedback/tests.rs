@@ -177,6 +177,7 @@ fn our_own_format_reads_back_whole() {
         state: PullState::Open,
         draft: false,
         labels: Vec::new(),
+        requested_reviewers: Vec::new(),
         head: branch.clone(),
         base: branch,
         from_fork: false,

@@ -19,7 +19,8 @@ use crate::verify::{Scope, Unconfined};
 pub fn saved_findings(session: &Session, comments: &[Comment]) -> Vec<Finding> {
     let (events, plugins) = (&session.setup.events, &session.plugins);
     let claims = Claims::new(plugins, &session.config.bots, &|_| false);
-    let Parsed { mut findings, faults } = triage::findings(comments, Vec::new(), &claims, plugins, events);
+    let Parsed { mut findings, faults } =
+        triage::findings(comments, crate::parse::Feed::Saved, Vec::new(), &claims, plugins, events);
     faults.into_iter().for_each(|fault| events.fault(fault));
     triage::close_by_threads(&mut findings);
     findings

@@ -10,7 +10,7 @@ pub struct Snapshot {
     pub pull: Pull,
     /// Inline comments, replies, reviews and conversation; each kind oldest first.
     pub comments: Vec<Comment>,
-    /// Reactions to the pull request itself.
+    /// Reactions to the pull request itself and, where the forge tells, to its conversation.
     pub reactions: Vec<Reaction>,
     /// The account that our token acts as.
     pub viewer: Account,
@@ -25,6 +25,8 @@ pub struct Pull {
     pub state: PullState,
     pub draft: bool,
     pub labels: Vec<String>,
+    /// Those who were asked for a review and have yet to give it, where the forge tells.
+    pub requested_reviewers: Vec<Account>,
     pub head: Branch,
     pub base: Branch,
     /// The head is in another repository, or in one that was deleted.
@@ -77,6 +79,8 @@ pub enum Approval {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reaction {
+    /// The id of the comment that it is on; `None` for the pull request itself.
+    pub comment: Option<String>,
     pub author: Account,
     /// GitHub's REST name for it: `+1`, `eyes`, `confused` and so on.
     pub content: String,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::audit::{Audit, Auditor};
 use super::{MAX_BODY_BYTES, to_wit};
 use crate::model::{Comment, CommentKind, Finding};
 use crate::plugin::Plugin;
@@ -20,7 +21,7 @@ pub struct Harvest {
     pub warnings: Vec<String>,
 }
 
-pub fn harvest(parser: &Plugin, batch: &[&Comment], inline_counts: &HashMap<Option<&str>, u32>) -> Harvest {
+pub fn harvest(parser: &Plugin, batch: &[&Comment], auditor: &Auditor) -> Harvest {
     let mut harvest = Harvest { findings: Vec::with_capacity(batch.len()), ..Harvest::default() };
     for (comment, reading) in batch.iter().zip(read(parser, batch)) {
         let reading = reading.unwrap_or_else(|fault| {
@@ -34,8 +35,10 @@ pub fn harvest(parser: &Plugin, batch: &[&Comment], inline_counts: &HashMap<Opti
                 known: Vec::new(),
             }
         });
-        harvest.warnings.extend(missing_inline(parser, comment, &reading, inline_counts));
-        harvest.add(parser.name(), comment, reading);
+        let audit =
+            if is_too_long(comment) { Audit::default() } else { auditor.audit(parser.name(), comment, &reading) };
+        harvest.warnings.extend(audit.warning);
+        harvest.add(parser.name(), comment, reading, &audit.gaps);
     }
     harvest
 }
@@ -68,10 +71,13 @@ fn read(parser: &Plugin, batch: &[&Comment]) -> Vec<Result<Reading>> {
 }
 
 impl Harvest {
-    fn add(&mut self, bot: &str, comment: &Comment, reading: Reading) {
+    fn add(&mut self, bot: &str, comment: &Comment, reading: Reading, gaps: &[String]) {
         let is_inline = comment.kind == CommentKind::Inline;
         let is_lost = is_inline && reading.findings.is_empty();
-        let unread = reading.unread.or_else(|| is_lost.then(|| "its parser found nothing in it".into()));
+        // A dismissal is of what the comment said then, so an edit that adds a gap makes a new finding.
+        let unread_item = format!("unread{}", if reading.unread.is_some() { String::new() } else { gaps.concat() });
+        let unread = reading.unread.or_else(|| gaps.first().cloned());
+        let unread = unread.or_else(|| is_lost.then(|| "its parser found nothing in it".into()));
 
         // Bots edit their summaries in place, so an item there is known by its content and not by its position.
         let mut seen = HashMap::new();
@@ -99,7 +105,7 @@ impl Harvest {
             if !is_lost {
                 whole.title = format!("Read this comment yourself: {cause}");
             }
-            let item = if is_lost { "#0" } else { "unread" };
+            let item = if is_lost { "#0" } else { &unread_item };
             self.findings.push(Finding {
                 is_titled: false,
                 unread: Some(cause),
@@ -107,18 +113,4 @@ impl Harvest {
             });
         }
     }
-}
-
-fn missing_inline(
-    parser: &Plugin,
-    review: &Comment,
-    reading: &Reading,
-    counts: &HashMap<Option<&str>, u32>,
-) -> Option<String> {
-    let stated = reading.inline_count?;
-    // A saved comment may not say which review it belongs to.
-    let found: u32 = [Some(review.id.as_str()), None].iter().filter_map(|parent| counts.get(parent)).sum();
-    let (bot, id) = (parser.name(), &review.id);
-    (found < stated)
-        .then(|| format!("review {id} by {bot} says that it left {stated} inline comments, and {found} were found"))
 }

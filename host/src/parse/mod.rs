@@ -1,16 +1,21 @@
 //! Has the parser plugins turn comments into findings, losing none.
 
+mod audit;
 mod batch;
 mod claims;
 mod state;
+mod superseded;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
+use audit::Auditor;
+pub use audit::Feed;
 use batch::{Harvest, harvest};
 pub use claims::{Claims, OWN_MARKER};
 pub use state::{BotState, Progress, bot_states};
+pub use superseded::end_superseded;
 
 use crate::event::Events;
 use crate::model::{AccountKind, Comment, CommentKind, Finding};
@@ -29,7 +34,7 @@ pub struct Parsed {
 }
 
 /// `also_load` are plugins that the next stage will need, to be compiled beside the parsers.
-pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], events: &Events) -> Parsed {
+pub fn parse(comments: &[Comment], feed: Feed, claims: &Claims, also_load: &[&Plugin], events: &Events) -> Parsed {
     let mut shares = vec![Vec::new(); claims.parsers().len()];
     let (mut unclaimed, mut wordless) = (BTreeSet::new(), 0);
     for comment in comments.iter().filter(|comment| comment.kind != CommentKind::Reply) {
@@ -55,12 +60,14 @@ pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], event
     if !busy.is_empty() {
         plugin::preload(busy.iter().map(|(parser, _)| *parser).chain(also_load.iter().copied()));
     }
-    let batches: Vec<_> = busy
-        .iter()
-        .flat_map(|(parser, share)| plugin::batches(share, |comment| comment.body.len()).map(|batch| (*parser, batch)))
+    let ids: HashSet<_> = comments.iter().map(|comment| comment.id.as_str()).collect();
+    let auditors: Vec<_> = busy.iter().map(|(_, share)| Auditor::new(feed, &ids, share)).collect();
+    let batches: Vec<_> = (busy.iter().zip(&auditors))
+        .flat_map(|((parser, share), auditor)| {
+            plugin::batches(share, |comment| comment.body.len()).map(move |batch| (*parser, batch, auditor))
+        })
         .collect();
-    let inline_counts = count_inline_by_review(comments);
-    let harvests: Vec<_> = batches.par_iter().map(|(parser, batch)| harvest(parser, batch, &inline_counts)).collect();
+    let harvests: Vec<_> = batches.par_iter().map(|(parser, batch, auditor)| harvest(parser, batch, auditor)).collect();
 
     let mut parsed = Parsed::default();
     parsed.findings.reserve(harvests.iter().map(|harvest| harvest.findings.len()).sum());
@@ -71,15 +78,10 @@ pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], event
             parsed.faults.extend((!parsed.faults.contains(&fault)).then_some(fault));
         }
     }
-    parsed
-}
-
-fn count_inline_by_review(comments: &[Comment]) -> HashMap<Option<&str>, u32> {
-    let mut counts = HashMap::new();
-    for comment in comments.iter().filter(|comment| comment.kind == CommentKind::Inline) {
-        *counts.entry(comment.parent.as_deref()).or_default() += 1;
+    for (parser, share) in &busy {
+        audit::rate_from_lists(&mut parsed.findings, parser.name(), share);
     }
-    counts
+    parsed
 }
 
 pub(crate) fn to_wit(comment: &Comment) -> wit::Comment {

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::{Claims, to_wit};
 use crate::Error;
-use crate::model::{Check, CommentKind, Snapshot, same_commit};
+use crate::model::{Check, CheckState, Comment, CommentKind, Reaction, Snapshot, same_commit};
 use crate::plugin::Plugin;
 pub use crate::plugin::wit::parser_types::Progress;
 use crate::plugin::wit::parser_types::{self as wit, Activity};
@@ -17,7 +17,7 @@ pub struct BotState {
     pub request: Option<String>,
     /// A merge must wait for it.
     pub required: bool,
-    /// It has left a comment, a reaction or a check.
+    /// It has left a comment, a reaction or a check, or is a requested reviewer.
     pub seen: bool,
     pub has_completion_signal: bool,
 }
@@ -33,21 +33,81 @@ pub fn bot_states(snapshot: &Snapshot, checks: &[Check], claims: &Claims, faults
     let bots = claims.bots();
     let mut states = Vec::new();
     for (index, parser) in claims.parsers().iter().enumerate() {
-        let activity = activity(index, parser, snapshot, checks, claims);
-        let seen = !(activity.comments.is_empty() && activity.reactions.is_empty() && activity.checks.is_empty());
+        let mut activity = activity(index, parser, snapshot, checks, claims);
+        let is_requested = snapshot.pull.requested_reviewers.iter().any(|account| claims.owns(parser, account));
         let (bot, has_completion_signal) = (parser.name().to_owned(), parser.manifest.completion_signal);
-        let required = !bots.optional.contains(&bot) && seen && has_completion_signal;
-        let required = bots.required.as_ref().map_or(required, |required| required.contains(&bot));
+        let is_named = bots.required.as_ref().map(|required| required.contains(&bot));
+        let on_comments: Vec<_> = (snapshot.reactions.iter())
+            .filter(|reaction| reaction.comment.is_some() && claims.owns(parser, &reaction.author))
+            .collect();
+        if !has_acted(&activity) && !is_requested && on_comments.is_empty() && is_named != Some(true) {
+            continue;
+        }
+        let mut state = review_state(parser, &activity, faults);
+        // Only the parser knows which words ask for a review.
+        let answers = answers(&on_comments, state.request.as_deref(), snapshot, checks);
+        if !answers.is_empty() {
+            activity.reactions.extend(answers);
+            state = review_state(parser, &activity, faults);
+        }
+        let is_checking = activity.checks.iter().any(|check| check.state == CheckState::Pending);
+        let progress = match state.progress {
+            Progress::Ceased => Progress::Ceased,
+            _ if is_requested => Progress::Working,
+            Progress::Done(_) | Progress::Absent if is_checking => Progress::Working,
+            progress => progress,
+        };
+        let seen = has_acted(&activity) || is_requested;
+        let is_expected = seen && has_completion_signal && progress != Progress::Ceased;
+        let required = is_named.unwrap_or(is_expected && !bots.optional.contains(&bot));
         if seen || required {
-            let state = parser.review_state(&activity).unwrap_or_else(|fault| {
-                faults.extend((!faults.contains(&fault)).then_some(fault));
-                wit::ReviewState { progress: Progress::Failed("its parser failed".into()), request: None }
-            });
-            let (progress, request) = (state.progress, state.request.filter(|request| is_request(request)));
+            let request = state.request.filter(|request| is_request(request));
             states.push(BotState { bot, progress, request, required, seen, has_completion_signal });
         }
     }
     states
+}
+
+fn has_acted(activity: &Activity) -> bool {
+    !(activity.comments.is_empty() && activity.reactions.is_empty() && activity.checks.is_empty())
+}
+
+fn review_state(parser: &Plugin, activity: &Activity, faults: &mut Vec<Error>) -> wit::ReviewState {
+    parser.review_state(activity).unwrap_or_else(|fault| {
+        faults.extend((!faults.contains(&fault)).then_some(fault));
+        wit::ReviewState { progress: Progress::Failed("its parser failed".into()), request: None }
+    })
+}
+
+/// The reactions to comments that asked for a review of the head. One that asked before the push
+/// may be answered after it, and that answer is about the older commit.
+fn answers(
+    reactions: &[&Reaction],
+    request: Option<&str>,
+    snapshot: &Snapshot,
+    checks: &[Check],
+) -> Vec<wit::Reaction> {
+    let (Some(request), Some(seen_at)) = (request.map(str::to_lowercase), head_seen_at(checks)) else {
+        return Vec::new();
+    };
+    let asks = |comment: &Comment| {
+        let words = comment.body.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let is_bare_mention = request.starts_with('@') && request.split(' ').next() == Some(&words);
+        (words.contains(&request) || is_bare_mention) && comment.created_at.is_some_and(|time| time > seen_at)
+    };
+    let is_answer = |reaction: &Reaction| {
+        snapshot.comments.iter().any(|comment| reaction.comment.as_ref() == Some(&comment.id) && asks(comment))
+    };
+    reactions.iter().filter(|reaction| is_answer(reaction)).map(|reaction| reaction_to_wit(reaction)).collect()
+}
+
+fn reaction_to_wit(reaction: &Reaction) -> wit::Reaction {
+    wit::Reaction { content: reaction.content.clone(), created_at: reaction.created_at.map(Timestamp::as_second) }
+}
+
+/// A time by which the forge is known to have had the head.
+pub(super) fn head_seen_at(checks: &[Check]) -> Option<Timestamp> {
+    checks.iter().filter_map(|check| check.started_at).min()
 }
 
 fn activity(index: usize, parser: &Plugin, snapshot: &Snapshot, checks: &[Check], claims: &Claims) -> Activity {
@@ -59,14 +119,11 @@ fn activity(index: usize, parser: &Plugin, snapshot: &Snapshot, checks: &[Check]
     comments.sort_by_key(|comment| comment.created_at);
     Activity {
         head: snapshot.pull.head.commit.clone(),
-        head_seen_at: seconds(checks.iter().filter_map(|check| check.started_at).min()),
+        head_seen_at: seconds(head_seen_at(checks)),
         comments,
         reactions: (snapshot.reactions.iter())
-            .filter(|reaction| claims.owns(parser, &reaction.author))
-            .map(|reaction| wit::Reaction {
-                content: reaction.content.clone(),
-                created_at: seconds(reaction.created_at),
-            })
+            .filter(|reaction| reaction.comment.is_none() && claims.owns(parser, &reaction.author))
+            .map(reaction_to_wit)
             .collect(),
         checks: (checks.iter())
             .filter(|check| claims.is_signal_of(parser, check))

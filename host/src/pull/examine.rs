@@ -45,7 +45,8 @@ impl PullRequest {
         let (session, pull) = (&self.session, &snapshot.pull);
         let is_writer = |account: &_| self.is_writer(account);
         let claims = Claims::new(&session.plugins, &session.config.bots, &is_writer);
-        let find = || triage::findings(&snapshot.comments, others, &claims, &session.plugins, self.events());
+        let feed = parse::Feed::Forge { head: &pull.head.commit };
+        let find = || triage::findings(&snapshot.comments, feed, others, &claims, &session.plugins, self.events());
         let (parsed, checks) = crate::parallel::both(find, || {
             crate::parallel::both(|| self.forge.checks(&pull.head.commit), || self.ask_about_resolvers(&snapshot)).0
         });
@@ -69,6 +70,7 @@ impl PullRequest {
             triage::recover_fixes(&mut ledger, head, locator, &findings, pull.from_fork);
         }
         let standing = evidence(&ledger).settle(&mut findings, locator.as_mut());
+        parse::end_superseded(&mut findings, &snapshot, known_checks, &bots);
         faults.iter().cloned().for_each(|fault| self.events().fault(fault));
         Ok(Examination { snapshot, checks, signals, bots, findings, ledger, standing, head, faults })
     }

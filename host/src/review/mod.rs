@@ -56,7 +56,7 @@ pub fn review(pull: &PullRequest, snapshot: &Snapshot) -> Result<Review> {
         findings.extend(remarks.map(|remark| remark.into_finding(None)));
     }
     let claims = Claims::new(&session.plugins, &session.config.bots, &|_| false);
-    let rated = triage::findings(&[], findings, &claims, &session.plugins, events);
+    let rated = triage::findings(&[], crate::parse::Feed::Saved, findings, &claims, &session.plugins, events);
     rated.faults.into_iter().for_each(|fault| events.fault(fault));
     Ok(Review { head, findings: rated.findings })
 }

@@ -89,6 +89,11 @@ impl<'f> Case<'f> {
 
     /// Ends it before any fixer is asked, if the guardrails would refuse every fix.
     pub fn screen(&mut self, guard: &Guard, is_reviewed_anyway: bool) {
+        // No fix can show that a whole review has been dealt with.
+        if let Some(cause) = self.finding.unread.as_ref().filter(|_| !self.finding.sources[0].is_inline) {
+            let reason = format!("the comment was not fully understood: {cause}. Read it, then dismiss this");
+            return self.end(Outcome::Manual, reason);
+        }
         self.doubts_are_lifted |= is_reviewed_anyway;
         let path = self.finding.path();
         if let Some(reason) = path.and_then(|path| guard.forbids(path)) {

@@ -143,8 +143,10 @@ fn closure(
     })
 }
 
+/// What was not understood has no known severity, so it is never skipped.
 pub fn skip_below(findings: &mut [Finding], threshold: Severity) {
-    for finding in findings.iter_mut().filter(|f| f.outcome.remains() && f.rating.severity < threshold) {
+    let understood = findings.iter_mut().filter(|finding| finding.unread.is_none());
+    for finding in understood.filter(|f| f.outcome.remains() && f.rating.severity < threshold) {
         finding.settle(Outcome::Skipped, format!("{} is under the threshold, {threshold}", finding.rating.severity));
     }
 }

@@ -53,4 +53,4 @@ pub use fence::Fence;
 pub use line::{badge, between, bold, bullet, code, heading, severity_tag};
 pub use list::{list_item, listed};
 pub use plain::{first_sentence, label, plain};
-pub use values::{commit_after, counted, line_range, location, number_after, permalink};
+pub use values::{commit_after, counted, counted_either_way, line_range, location, number_after, permalink};

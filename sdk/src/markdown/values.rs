@@ -72,6 +72,20 @@ pub fn counted(heading: &str) -> Option<(&str, usize)> {
     Some((name, count.parse().ok()?))
 }
 
+/// The same, but the count may also open the heading.
+///
+/// ```
+/// use prmend_sdk::markdown::counted_either_way;
+///
+/// assert_eq!([counted_either_way("2 notes"), counted_either_way("notes (2)")], [Some(("notes", 2)); 2]);
+/// ```
+pub fn counted_either_way(heading: &str) -> Option<(&str, usize)> {
+    counted(heading).or_else(|| {
+        let (count, name) = heading.split_once(' ')?;
+        Some((name, count.parse().ok()?))
+    })
+}
+
 /// The number that follows the first `phrase`.
 ///
 /// ```

@@ -94,7 +94,10 @@ fn commit(id: &Value) -> Value {
 
 fn pull(state: &State, pull: &Pull) -> Value {
     let merge_state = state.merge_state(pull);
-    let said = |comment| authored("IssueComment", comment, &render::conversation_comment(state, pull, comment));
+    let said = |comment: &Comment| {
+        let own = json!({ "reactions": connection(comment.reactions.iter().map(reaction)) });
+        merged(authored("IssueComment", comment, &render::conversation_comment(state, pull, comment)), own)
+    };
     json!({
         "__typename": "PullRequest", "id": format!("PR_{}", pull.number), "number": pull.number, "title": pull.title,
         "url": state.pull_url(pull.number), "author": actor(pull.author, pull.author.bare_login()),

@@ -42,6 +42,8 @@ pub struct Comment {
     pub body: String,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    /// Only those to conversation comments are served.
+    pub reactions: Vec<Comment>,
 }
 
 #[derive(Debug, Clone)]
@@ -124,6 +126,11 @@ impl State {
         self.pull(number).reactions.push_mut(reaction).id
     }
 
+    pub fn react_to(&mut self, number: u64, comment: u64, author: Account, content: &str) {
+        let reaction = self.new_comment(author, content);
+        self.pull(number).conversation.iter_mut().find(|said| said.id == comment).unwrap().reactions.push(reaction);
+    }
+
     /// Reviews the head.
     pub fn review(&mut self, number: u64, author: Account, verdict: &'static str, body: &str) -> u64 {
         let comment = self.new_comment(author, body);
@@ -164,7 +171,7 @@ impl State {
 
     fn new_comment(&mut self, author: Account, body: &str) -> Comment {
         let (id, now) = self.next_event();
-        Comment { id, author, body: body.into(), created_at: now, updated_at: now }
+        Comment { id, author, body: body.into(), created_at: now, updated_at: now, reactions: Vec::new() }
     }
 
     fn new_inline_comment(&mut self, number: u64, author: Account, body: &str) -> Comment {

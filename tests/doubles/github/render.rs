@@ -45,6 +45,12 @@ pub(super) fn labels(names: &[String]) -> Value {
 }
 
 /// As lists give it, with nothing on mergeability.
+/// Copilot is listed as `Copilot`, with no `[bot]`.
+fn reviewer(login: &str) -> Value {
+    let is_app = login == "Copilot" || login.ends_with("[bot]");
+    json!({ "login": login, "type": if is_app { "Bot" } else { "User" } })
+}
+
 pub(super) fn listed_pull(state: &State, pull: &Pull) -> Value {
     let branch = |name: &str, commit: &str, repo: Value| json!({ "ref": name, "sha": commit, "repo": repo });
     json!({
@@ -54,6 +60,7 @@ pub(super) fn listed_pull(state: &State, pull: &Pull) -> Value {
         "state": if pull.is_open { "open" } else { "closed" }, "created_at": pull.created_at,
         "merged_at": pull.merged.as_ref().map(|_| state.clock),
         "labels": labels(&pull.labels),
+        "requested_reviewers": Vec::from_iter(pull.reviewers.iter().filter(|name| !name.contains('/')).map(|name| reviewer(name))),
         "head": branch(&pull.branch, &pull.head, if pull.is_fork { fork(state) } else { repository(state) }),
         "base": branch(&pull.base, &state.origin.resolve(&pull.base).unwrap(), repository(state)),
     })
@@ -85,6 +92,7 @@ fn times(comment: &Comment) -> Value {
 
 pub(super) fn conversation_comment(state: &State, pull: &Pull, comment: &Comment) -> Value {
     let mut rendered = merged(authored(state, pull, comment, ("IC", "issuecomment-")), times(comment));
+    rendered["reactions"] = json!({ "total_count": comment.reactions.len() });
     rendered["issue_url"] = format!("{}/repos/{REPOSITORY}/issues/{}", state.api_url(), pull.number).into();
     rendered
 }

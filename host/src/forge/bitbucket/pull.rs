@@ -100,6 +100,7 @@ impl RawPull {
             state: self.state(),
             draft,
             labels: Vec::new(),
+            requested_reviewers: Vec::new(),
             from_fork: head.repository.is_none() || head.repository != base.repository,
             head,
             base,

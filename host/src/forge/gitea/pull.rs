@@ -128,6 +128,7 @@ impl ApiPull {
             state,
             draft: self.draft,
             labels: self.labels.into_iter().flatten().map(|label| label.name).collect(),
+            requested_reviewers: Vec::new(),
             from_fork: head.repository.is_none() || head.repository != base.repository,
             head,
             base,

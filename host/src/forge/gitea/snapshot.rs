@@ -62,6 +62,7 @@ pub fn read(gitea: &Gitea, number: u64) -> Result<Snapshot> {
     comments.extend(reviews.iter().filter_map(Review::to_comment));
     comments.extend(conversation.iter().map(|note| note.to_comment(CommentKind::Conversation)));
     let reaction = |seen: ApiReaction| Reaction {
+        comment: None,
         author: account(seen.user.as_ref()),
         content: seen.content,
         created_at: seen.created_at,

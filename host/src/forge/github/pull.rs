@@ -21,6 +21,7 @@ pub struct RestPull {
     draft: bool,
     #[serde(default)]
     labels: Vec<Label>,
+    requested_reviewers: Option<Vec<Option<Actor>>>,
     head: RestBranch,
     base: RestBranch,
     mergeable: Option<bool>,
@@ -68,6 +69,7 @@ impl RestPull {
             },
             draft: self.draft,
             labels: self.labels.into_iter().map(|label| label.name).collect(),
+            requested_reviewers: self.requested_reviewers.into_iter().flatten().map(account).collect(),
             from_fork: head.repository.is_none() || head.repository != base.repository,
             head,
             base,

@@ -81,6 +81,7 @@ impl MergeRequest {
             },
             draft: self.draft,
             labels: self.labels,
+            requested_reviewers: Vec::new(),
             head: Branch { name: self.source_branch, commit: head, repository: source.map(|it| it.repository()) },
             base: Branch { name: self.target_branch, commit: base, repository: Some(target.repository()) },
             from_fork: self.source_project_id != Some(target.id),

@@ -76,6 +76,11 @@ impl From<Award> for Reaction {
             "smile" => "laugh",
             same => same,
         };
-        Self { author: account(award.user.as_ref()), content: content.into(), created_at: award.created_at }
+        Self {
+            comment: None,
+            author: account(award.user.as_ref()),
+            content: content.into(),
+            created_at: award.created_at,
+        }
     }
 }

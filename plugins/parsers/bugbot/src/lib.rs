@@ -43,7 +43,9 @@ impl Parser for Bugbot {
 
     fn state(&self, activity: &Activity) -> ReviewState {
         activity
-            .signals(|comment| activity.reviewed_inline(comment).or_else(|| signal(comment)))
+            .signals(|comment| {
+                activity.reviewed_inline(comment).filter(|_| is_bugbots(comment)).or_else(|| signal(comment))
+            })
             .checks(proves_review)
             .state(Some("bugbot run"))
     }
@@ -61,6 +63,17 @@ fn finding(mut body: Body, title: Option<&str>) -> Finding {
         finding.text.extend(["\n\nPlaces involved: ", &involved.join(", ")]);
     }
     finding
+}
+
+/// Cursor's automations and its coding agent comment from the same account.
+fn is_bugbots(comment: &Comment) -> bool {
+    let has_its_layout = || {
+        let mut body = Body::parse(&comment.body);
+        body.take(markdown::heading)
+            .is_some_and(|title| title.starts_with("Bug: ") || body.lines().next().and_then(severity).is_some())
+    };
+    let has_its_marker = ["<!-- BUGBOT_", "<!-- LOCATIONS START"].iter().any(|marker| comment.body.contains(marker));
+    !comment.body.contains("CURSOR_AUTOMATION_ID") && (has_its_marker || has_its_layout())
 }
 
 fn severity(line: &str) -> Option<String> {

@@ -49,3 +49,15 @@ fn no_body_traps_or_stalls_it() {
     survives_jumbles(&Bugbot, &[INLINE, EARLY, FOUND]);
     survives_repeats(&Bugbot, "", "# Bug: a\n");
 }
+
+#[test]
+fn another_cursor_agents_comment_is_not_its_review() {
+    let state = |body| progress(&Bugbot, &[Comment { kind: CommentKind::Inline, ..review(HEAD, body) }]);
+    assert_eq!([state(INLINE), state("### Typo\n\n**Low Severity**\n\nFix it.")], [done(HEAD), done(HEAD)]);
+    assert_eq!([state("**Style:** shorten it."), state("### Note\nShorten it.")], [Progress::Absent, Progress::Absent]);
+}
+
+#[test]
+fn a_new_format_loses_no_finding() {
+    survives_new_formats(&Bugbot, &review(HEAD, EARLY));
+}

@@ -67,7 +67,7 @@ pub fn read(mut body: Body) -> Finding {
 }
 
 /// The fields of a header line. Their order and markup vary, so they are known by their words.
-fn header(line: &str) -> Option<Vec<String>> {
+pub fn header(line: &str) -> Option<Vec<String>> {
     let fields: Vec<_> = line.split(['|', '·']).map(|field| markdown::label(field.trim())).collect();
     let is_known = |field: &String| SEVERITIES.contains(&&**field) || OTHER_FIELDS.contains(&&**field);
     (fields.iter().any(is_known) && fields.iter().all(|field| field.len() <= 40)).then_some(fields)

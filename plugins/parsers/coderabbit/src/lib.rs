@@ -3,6 +3,7 @@
 mod item;
 mod review;
 mod state;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -15,11 +16,16 @@ pub struct CodeRabbit;
 impl Parser for CodeRabbit {
     fn parse(&self, comment: &Comment) -> Reading {
         let mut body = Body::parse(&comment.body);
-        body.drop_sections(holds_no_findings);
-        match comment.kind {
-            CommentKind::Inline => item::read_inline(body),
-            _ => review::read(&body),
+        if comment.kind == CommentKind::Inline {
+            body.drop_sections(holds_no_findings);
+            return item::read_inline(body);
         }
+        let whole = body.clone();
+        body.drop_sections(holds_no_findings);
+        let mut reading = review::read(&body);
+        reading.know_sections(whole.blocks(), holds_no_findings);
+        summary::read(body.blocks(), &mut reading);
+        reading
     }
 
     fn state(&self, activity: &Activity) -> ReviewState {

@@ -19,7 +19,9 @@ pub fn read(body: &Body) -> Reading {
     let ids = blocks.iter().filter_map(Block::hidden).filter(|marker| marker.starts_with("cr-comment:")).count();
     reading.expect_count("the review", ids, reading.findings.len());
     reading.findings.extend(markdown::listed(blocks, |heading| heading.starts_with("issues found")));
-    reading.inline_count = body.lines().find_map(posted_count);
+    // The count takes in the comments that it then failed to post.
+    reading.inline_count = body.lines().find_map(posted_count).map(|count| count.saturating_sub(walk.unposted));
+    reading.known.extend(body.lines().find(|line| posted_count(line).is_some()).map(String::from));
     reading
 }
 
@@ -37,6 +39,8 @@ struct Walk<'a, 'b> {
     file: Option<(&'a str, usize)>,
     item: Option<Item<'a, 'b>>,
     after_rule: bool,
+    /// How many items were listed as comments that failed to post.
+    unposted: u32,
 }
 
 struct Section {
@@ -104,7 +108,7 @@ impl<'a, 'b> Walk<'a, 'b> {
 
     fn heading(&mut self, text: &str, rest: &[Block]) {
         let label = markdown::label(text);
-        let (name, stated) = markdown::counted(&label).unwrap_or((&label, 0));
+        let (name, stated) = markdown::counted_either_way(&label).unwrap_or((&label, 0));
         let named = |severity: &&str| name.split(' ').any(|word| word == *severity);
         let severity = ["nitpick", "critical", "major", "minor", "trivial"].into_iter().find(named);
         let is_counted_list = name.ends_with(" comments") && stated > 0;
@@ -143,11 +147,16 @@ impl<'a, 'b> Walk<'a, 'b> {
         let path = head.path.or_else(|| Some(ungrouped(self.file?.0, head.lines).into()));
         let path = path.or_else(|| Some(markdown::permalink(link?)?.path));
 
+        // A header under the item's place repeats the severity in the summary above it.
+        let header = blocks.iter().find_map(Block::text).filter(|line| item::header(line).is_some());
+        self.reading.known.extend(header.map(String::from));
+
         let mut finding = item::read(Body::item(head.lead, blocks));
         finding.location = path.map(|path| Location { path, lines: head.lines });
         if finding.severity_label.is_none() && !head.outside_diff {
             finding.severity_label = self.section.as_ref().and_then(|section| section.severity).map(Into::into);
         }
+        self.unposted += u32::from(self.section.as_ref().is_some_and(|section| section.name == FAILED_TO_POST));
         self.reading.findings.push(finding);
     }
 
@@ -160,9 +169,10 @@ impl<'a, 'b> Walk<'a, 'b> {
     }
 }
 
+const FAILED_TO_POST: &str = "comments failed to post";
 /// Sections of findings whose heading is not of the form "… comments (N)".
 const SECTIONS: [&str; 5] =
-    ["comments failed to post", "follow-up", "follow-up comments", "nitpick comments", "recent nitpick comments"];
+    [FAILED_TO_POST, "follow-up", "follow-up comments", "nitpick comments", "recent nitpick comments"];
 
 impl<'a> Head<'a> {
     /// Reads `` `3-9`: ``, the same without backticks or after "Line range hint", or `` `path:3-9` ``.

@@ -3,7 +3,7 @@
 use prmend_sdk::markdown::{self, Block, Body};
 use prmend_sdk::{Activity, Check, CheckState, Comment, CommentKind, Parser, Progress, ReviewState};
 
-use super::{CodeRabbit, review};
+use super::{CodeRabbit, review, summary};
 
 const SUMMARY: &str = "auto-generated comment: summarize by coderabbit.ai";
 const COMPLETION: &str = "<!-- coderabbit-review-completion-marker -->";
@@ -14,7 +14,7 @@ pub fn read(activity: &Activity) -> ReviewState {
     let mut has_reviewed = false;
     let mut ends_in_notice = false;
     let signals = activity.signals(|comment| {
-        let finished = finished(comment);
+        let finished = finished(comment, activity);
         has_reviewed |= finished.is_some();
         let progress = finished.or_else(|| notice(comment))?;
         ends_in_notice = !matches!(progress, Progress::Done(_));
@@ -26,7 +26,9 @@ pub fn read(activity: &Activity) -> ReviewState {
     let is_complete = notes().any(|note| note.body.contains(COMPLETION));
     let only_summary = summary.is_some() && !has_reviewed && !is_complete;
     // The check also turns green when a review is refused, and the completion marker names no commit.
-    let unopposed = standing.is_none() && !ends_in_notice && !only_summary;
+    let covered = summary.and_then(|note| summary::covered_commit(&markdown::blocks(&note.body)));
+    let covers_head = covered.is_none_or(|commit| activity.is_head(commit));
+    let unopposed = standing.is_none() && !ends_in_notice && !only_summary && covers_head;
     let completed = unopposed
         && notes().any(|note| note.body.contains(COMPLETION) && activity.is_after_head(note.created_at))
         && activity.checks.iter().all(says_completed)
@@ -54,14 +56,18 @@ fn says_completed(check: &Check) -> bool {
 }
 
 /// The review that this comment proves to have finished.
-fn finished(comment: &Comment) -> Option<Progress> {
+fn finished(comment: &Comment, activity: &Activity) -> Option<Progress> {
     let text = &comment.body;
     let commit = match comment.kind {
         CommentKind::Inline | CommentKind::Reply => None,
         _ if text.contains(SUMMARY) => {
-            let (_, recent) = text.split_once("\nNo actionable comments were generated")?;
+            let recent = text.split_once("\nNo actionable comments were generated").map(|(_, recent)| recent);
             // Notices name a range too.
-            reviewed_commit(recent.split("<!-- This is an auto-generated comment:").next()?)
+            let clean = recent
+                .and_then(|recent| reviewed_commit(recent.split("<!-- This is an auto-generated comment:").next()?));
+            // The risk may be assessed before the review's comments are posted.
+            let is_settled = || notice(comment).is_none() && activity.checks.iter().all(says_completed);
+            clean.or_else(|| summary::covered_commit(&markdown::blocks(text)).filter(|_| is_settled()))
         }
         _ if !is_review(comment) || notice(comment).is_some() => None,
         // Where a forge has no reviews, it posts them in the conversation.

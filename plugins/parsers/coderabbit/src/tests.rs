@@ -69,7 +69,7 @@ fn reads_a_classic_review() {
     assert_eq!(outline(&reading), expected);
     assert_eq!(reading.findings[0].diffs, ["-    a + b\n+    a.saturating_add(b)\n"]);
     assert_eq!(reading.findings[5].suggestions, ["let reader = BufReader::new(file);\n"]);
-    assert_eq!((reading.inline_count, reading.unread), (Some(2), None));
+    assert_eq!((reading.inline_count, reading.unread), (Some(1), None));
 }
 
 #[test]
@@ -157,7 +157,9 @@ fn a_notice_outranks_an_old_review_and_a_green_check_but_not_a_review_of_the_hea
             let comments = [notice.clone(), Comment { created_at: Some(20), ..review(commit, POSTED) }];
             CodeRabbit.state(&with_check(&comments, CheckState::Passed, "Review completed")).progress
         };
-        assert_eq!((state(OLD), state(HEAD)), (expected, done(HEAD)));
+        // A notice of work that still stands is another review of the head.
+        let of_head = if expected == Progress::Working { Progress::Working } else { done(HEAD) };
+        assert_eq!((state(OLD), state(HEAD)), (expected, of_head));
     }
 }
 
@@ -186,4 +188,49 @@ fn no_body_traps_or_stalls_it() {
     survives_jumbles(&CodeRabbit, &[INLINE, CLASSIC, PICTURES, &limited]);
     survives_repeats(&CodeRabbit, "## Follow-up Comments\n", "`1`: _a\n");
     survives_repeats(&CodeRabbit, "", "<details>\n\n");
+}
+
+fn assessed(commit: &str, risk: &str, rest: &str) -> Comment {
+    let coverage = format!(r#"{{"sourceCommitId":"{commit}","coveredCommitId":"{commit}","kind":"reviewed"}}"#);
+    summary(
+        "none",
+        &format!("**Merge Risk:** _{risk}_ · up to `abcde`\n<!-- final_review_risk_coverage:{coverage} -->\n{rest}"),
+    )
+}
+
+const CONCERNS: &str = "### Security Architecture Review\n\n**Retained concerns**\n\
+    - **High · security · inferred:** Any caller can drain the pool. It has no limit.\n\
+    - **Low · reliability · observed:** A restart forgets the leases.\n\n\
+    **Hardening Proposals**\n- **Optional:** Add a quota.";
+
+#[test]
+fn reads_retained_concerns() {
+    let reading = CodeRabbit.parse(&assessed(HEAD, "🔵 Low", CONCERNS));
+    assert_eq!(outline(&reading), [" [high] Any caller can drain the pool.", " [low] A restart forgets the leases."]);
+    assert_eq!(reading.findings[0].labels, ["security", "inferred"]);
+}
+
+#[test]
+fn a_high_risk_needs_a_finding_to_explain_it() {
+    assert!(!gaps(&CodeRabbit, &assessed(HEAD, "🟠 High", "")).is_empty());
+    assert_eq!(gaps(&CodeRabbit, &assessed(HEAD, "🟡 Moderate", "")), [""; 0]);
+}
+
+#[test]
+fn the_risk_marker_says_which_commit_a_green_check_is_for() {
+    let state = |commit, text| {
+        let comments = [review(OLD, POSTED), assessed(commit, "⚪ Minimal", "")];
+        CodeRabbit.state(&with_check(&comments, CheckState::Passed, text)).progress
+    };
+    assert_eq!([state(OLD, "Review completed"), state(HEAD, "Review completed")], [done(OLD), done(HEAD)]);
+    assert_eq!(state(HEAD, "Review rate limited"), Progress::RateLimited(None));
+    let escaped = assessed(HEAD, "⚪ Minimal", "").body.replace('"', "&quot;");
+    assert_eq!(progress(&CodeRabbit, &[note(&escaped)]), done(HEAD));
+}
+
+#[test]
+fn a_new_format_loses_no_finding() {
+    survives_new_formats(&CodeRabbit, &review(HEAD, CLASSIC));
+    survives_new_formats(&CodeRabbit, &review(HEAD, PICTURES));
+    survives_new_formats(&CodeRabbit, &assessed(HEAD, "🔵 Low", CONCERNS));
 }

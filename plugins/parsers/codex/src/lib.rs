@@ -15,12 +15,17 @@ impl Parser for Codex {
     fn parse(&self, comment: &Comment) -> Reading {
         let mut body = Body::parse(&comment.body);
         if comment.kind == CommentKind::Inline {
+            let banner = body.take(|line| is_security_title(&markdown::label(line)).then_some(((), "")));
+            let is_security = banner.is_some() || comment.body.contains("<!-- codex-security-review-finding");
             let heading = body.take(heading);
-            return finding(body, heading).into();
+            let labels = Vec::from_iter(is_security.then(|| "security".into()));
+            return Finding { labels, ..finding(body, heading) }.into();
         }
-        // Its coding agent writes from the same account.
-        if !body.opening().starts_with("codex review") {
-            return Reading::default();
+        let opening = body.opening();
+        if !opening.starts_with("codex review") && !is_security_title(&opening) {
+            // Its coding agent writes from the same account, and links to the lines that it changed.
+            let is_agents = opening == "summary" || comment.body.contains("View task →");
+            return if is_agents { Reading::all_known(comment) } else { Reading::default() };
         }
         let mut previous = "";
         let items = markdown::items(body.blocks(), |block| {
@@ -39,15 +44,25 @@ impl Parser for Codex {
     fn state(&self, activity: &Activity) -> ReviewState {
         // A thumbs-up may be for an earlier push, so a summary that names its commit is believed instead.
         let has_summary = activity.comments.iter().any(|comment| comment.body.contains(SUMMARY));
-        activity
+        let mut state = activity
             .signals(|comment| signal(comment, activity))
             .reactions(|reaction| match reaction {
                 "eyes" => Some(Progress::Working),
                 "+1" if !has_summary => Some(activity.done()),
                 _ => None,
             })
-            .state(Some("@codex review"))
+            .state(Some("@codex review"));
+        // One review of the head may have posted its result while another runs or has failed.
+        let summary = activity.comments.iter().rfind(|comment| comment.body.contains(SUMMARY));
+        if let Some(unfinished) = summary.and_then(|summary| unfinished_review(summary, activity)) {
+            state.progress = unfinished;
+        }
+        state
     }
+}
+
+fn is_security_title(label: &str) -> bool {
+    label.starts_with("codex security review")
 }
 
 struct Heading<'a> {
@@ -78,7 +93,7 @@ fn signal(comment: &Comment, activity: &Activity) -> Option<Progress> {
     }
     let body = Body::parse(&comment.body);
     if comment.body.contains(SUMMARY) {
-        return body.lines().find_map(summary_row);
+        return body.lines().filter_map(Row::read).find(Row::is_code_review)?.progress();
     }
     let opening = body.opening().replace('’', "'");
     let reason = || body.lines().next().map(markdown::plain);
@@ -100,15 +115,48 @@ fn signal(comment: &Comment, activity: &Activity) -> Option<Progress> {
     }
 }
 
-/// `| Code Review | Completed | commit | trigger |`
-fn summary_row(line: &str) -> Option<Progress> {
-    let mut cells = line.strip_prefix('|')?.split('|').map(markdown::label);
-    let (review, status, commit) = (cells.next()?, cells.next()?, cells.next()?);
-    match status.split(' ').next().filter(|_| review == "code review")? {
-        "completed" => markdown::commit_after(&commit, "").map(|commit| Progress::Done(commit.into())),
-        "running" => Some(Progress::Working),
-        "failed" => Some(Progress::Failed("its summary says that the review failed".into())),
-        _ => None,
+/// The state of a review of the head that the summary lists, and that has not ended well.
+fn unfinished_review(summary: &Comment, activity: &Activity) -> Option<Progress> {
+    let rows = Body::parse(&summary.body).lines().filter_map(Row::read).collect::<Vec<_>>();
+    let of_head =
+        rows.iter().filter(|row| markdown::commit_after(&row.commit, "").is_none_or(|id| activity.is_head(id)));
+    let unfinished = of_head.filter_map(|row| match row.progress()? {
+        Progress::Done(_) => None,
+        // A code review that failed may have been asked for again, and that is told by its other signals.
+        Progress::Failed(_) if row.is_code_review() => None,
+        progress => Some(progress),
+    });
+    let marker = markdown::between(&summary.body, "<!-- codex-security-review:", "-->").map(|(marker, _)| marker);
+    let is_running =
+        marker.is_some_and(|marker| marker.contains(&activity.head) && marker.contains(r#""status":"running""#));
+    is_running.then_some(Progress::Working).into_iter().chain(unfinished).next()
+}
+
+/// `| Code Review | Completed | commit | trigger |`, as labels.
+struct Row {
+    review: String,
+    status: String,
+    commit: String,
+}
+
+impl Row {
+    fn read(line: &str) -> Option<Self> {
+        let mut cells = line.strip_prefix('|')?.split('|').map(markdown::label);
+        let row = Self { review: cells.next()?, status: cells.next()?, commit: cells.next()? };
+        (!row.review.is_empty() && row.status != "status").then_some(row)
+    }
+
+    fn is_code_review(&self) -> bool {
+        self.review == "code review"
+    }
+
+    fn progress(&self) -> Option<Progress> {
+        match self.status.split(' ').next()? {
+            "completed" => markdown::commit_after(&self.commit, "").map(|commit| Progress::Done(commit.into())),
+            "running" | "queued" | "pending" | "in" | "starting" => Some(Progress::Working),
+            "skipped" => None,
+            status => Some(Progress::Failed(format!("its summary gives the {} as \"{status}\"", self.review))),
+        }
     }
 }
 

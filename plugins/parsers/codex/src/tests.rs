@@ -28,7 +28,8 @@ fn reads_findings_in_a_review_but_not_in_the_coding_agents_notes() {
     let reading = Codex.parse(&review(HEAD, REVIEW));
     assert_eq!(outline(&reading), ["a.rs:3-9 [p1] One", "b.rs:4-4 [p2] Two"]);
     assert_eq!(reading.findings[1].text, "Second.");
-    assert_eq!(Codex.parse(&note(&format!("**Summary**\n{INLINE}"))), Reading::default());
+    let agents = note(&format!("**Summary**\n{INLINE}"));
+    assert_eq!(Codex.parse(&agents), Reading::all_known(&agents));
 }
 
 #[test]
@@ -61,4 +62,32 @@ fn a_thumbs_up_counts_only_after_the_push() {
 fn no_body_traps_or_stalls_it() {
     survives_jumbles(&Codex, &[INLINE, REVIEW, &summary("Completed", OLD).body]);
     survives_repeats(&Codex, "# Codex Review\n", "**![P1 Badge]()**\n");
+}
+
+#[test]
+fn a_security_finding_keeps_its_priority_and_title_under_the_banner() {
+    let finding = inline(&Codex, &format!("### 🛡️ Codex Security Review · _Requested_\n\n{INLINE}"));
+    assert_eq!((finding.severity_label.as_deref(), &*finding.title), (Some("p1"), "Match **/*.rs too"));
+    assert_eq!(finding.labels, ["security"]);
+}
+
+#[test]
+fn it_is_not_done_while_another_review_of_the_head_is_unfinished() {
+    let state = |status: &str, commit: &str| {
+        let table =
+            format!("{}\n| 🔒 **Security Review** | **{status}** | `{commit}` |", summary("Completed", HEAD).body);
+        progress(&Codex, &[note(&table), review(HEAD, REVIEW)])
+    };
+    assert_eq!([state("Running", HEAD), state("Queued", HEAD)], [Progress::Working, Progress::Working]);
+    assert!(matches!(state("Failed", HEAD), Progress::Failed(_)));
+    assert_eq!([state("Completed", HEAD), state("Running", OLD)], [done(HEAD), done(HEAD)]);
+
+    let reviewed = [Comment { created_at: Some(PUSHED + 5), ..review(HEAD, REVIEW) }];
+    assert_eq!(Codex.state(&with_reaction(&reviewed, "eyes", PUSHED + 1)).progress, done(HEAD));
+    assert_eq!(Codex.state(&with_reaction(&reviewed, "eyes", PUSHED + 9)).progress, Progress::Working);
+}
+
+#[test]
+fn a_new_format_loses_no_finding() {
+    survives_new_formats(&Codex, &review(HEAD, REVIEW));
 }

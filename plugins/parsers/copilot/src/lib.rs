@@ -1,5 +1,6 @@
 //! Reads GitHub Copilot.
 
+mod overview;
 mod suppressed;
 #[cfg(test)]
 mod tests;
@@ -27,12 +28,12 @@ impl Parser for Copilot {
         match comment.kind {
             CommentKind::Inline => finding(Body::parse(&comment.body), None).into(),
             CommentKind::Review => {
-                let tally = comment.body.lines().find(|line| line.starts_with("Copilot reviewed "));
-                let inline_count = tally.and_then(|line| markdown::number_after(line, "and generated"));
-                Reading { inline_count, ..suppressed::read(&comment.body) }
+                let mut reading = suppressed::read(&comment.body);
+                overview::read(&markdown::blocks(&comment.body), &mut reading);
+                reading
             }
             // These come from its coding agent.
-            CommentKind::Conversation | CommentKind::Reply => Reading::default(),
+            CommentKind::Conversation | CommentKind::Reply => Reading::all_known(comment),
         }
     }
 

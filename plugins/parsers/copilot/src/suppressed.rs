@@ -6,7 +6,8 @@
 use prmend_sdk::markdown::{self, Body};
 use prmend_sdk::{Finding, Location, Reading};
 
-const SECTIONS: [&str; 3] = ["comments suppressed due to low confidence", "suppressed comments", "previously missed"];
+const SECTIONS: [&str; 4] =
+    ["comments suppressed due to low confidence", "suppressed comments", "suppressed comment", "previously missed"];
 
 struct Item<'a> {
     location: Location,
@@ -43,9 +44,10 @@ pub fn read(review: &str) -> Reading {
 }
 
 fn section(heading: &str) -> Option<(&'static str, usize)> {
-    let label = heading.contains('(').then(|| markdown::label(heading))?;
-    let name = SECTIONS.into_iter().find(|name| label.starts_with(name))?;
-    Some((name, label[name.len()..].strip_prefix(" (")?.split_once(')')?.0.parse().ok()?))
+    let label = heading.contains(|c: char| c.is_ascii_digit()).then(|| markdown::label(heading))?;
+    // Prose may follow a count in brackets.
+    let (title, stated) = markdown::counted_either_way(label.split_inclusive(')').next()?)?;
+    Some((SECTIONS.into_iter().find(|name| title.starts_with(name))?, stated))
 }
 
 fn bold_place(line: &str) -> Option<(Location, &str)> {

@@ -53,3 +53,31 @@ fn no_body_traps_or_stalls_it() {
     survives_jumbles(&Copilot, &[REVIEW]);
     survives_repeats(&Copilot, "# Suppressed comments (1)\n", "**a:1**\n");
 }
+
+const OVERVIEW: &str = include_str!("../fixtures/overview.md");
+
+#[test]
+fn reads_missed_issues_and_remarks_with_votes() {
+    let expected = [
+        "src/retry.rs:12-12 [high] Cap the delay",
+        "src/retry.rs:30-30 [medium] Count the first try",
+        "src/pool.rs [critical] a lease is never returned.",
+        "src/pool.rs [nit] the name is vague.",
+    ];
+    assert_eq!(outline(&Copilot.parse(&review(HEAD, OVERVIEW))), expected);
+}
+
+#[test]
+fn a_resolved_finding_does_not_explain_a_negative_verdict() {
+    let resolved = "<details><summary>Resolved since last review (1)</summary>\n\n- [Leak](#discussion_r4)\n</details>";
+    let gaps = |verdict| gaps(&Copilot, &review(HEAD, &format!("### {verdict}\n\n**Findings:** None\n\n{resolved}")));
+    assert_eq!(gaps("🟡 Changes recommended").len(), 1);
+    assert_eq!(gaps("🔵 Needs a closer look"), [""; 0]);
+}
+
+#[test]
+fn a_new_format_loses_no_finding() {
+    let listed = REVIEW.replace("**src/lib.rs:1** is where suppressed comments (9) are mentioned.", "");
+    survives_new_formats(&Copilot, &review(HEAD, &listed));
+    survives_new_formats(&Copilot, &review(HEAD, OVERVIEW));
+}

@@ -12,7 +12,15 @@ struct Devin;
 impl Parser for Devin {
     fn parse(&self, comment: &Comment) -> Reading {
         if comment.kind != CommentKind::Inline {
-            return Reading::default();
+            let opening = Body::parse(&comment.body).opening();
+            // Its coding agent writes from the same account.
+            if comment.kind == CommentKind::Conversation && !opening.starts_with("devin review") {
+                return Reading::all_known(comment);
+            }
+            return Reading {
+                inline_count: markdown::number_after(&opening, "devin review found"),
+                ..Reading::default()
+            };
         }
         let mut body = Body::parse(&comment.body);
         let severity_label = body.take(emoji).map(Into::into);
@@ -23,15 +31,16 @@ impl Parser for Devin {
     }
 
     fn state(&self, activity: &Activity) -> ReviewState {
-        // Its coding agent writes from the same account.
-        let finished = |comment: &Comment| {
-            let opening = Body::parse(&comment.body).opening();
-            comment
-                .reviewed()
-                .filter(|_| opening.starts_with("devin review found") || opening == "devin review: no issues found")
-        };
+        let finished =
+            |comment: &Comment| comment.reviewed().filter(|_| is_result(&Body::parse(&comment.body).opening()));
         activity.signals(finished).checks(|_| false).state(None)
     }
+}
+
+/// "Devin Review found 2 potential issues", "Devin Review: No Issues Found" or "Devin Review: 2 flags".
+fn is_result(opening: &str) -> bool {
+    let is_tally = |text: &str| text == "no issues found" || markdown::counted_either_way(text).is_some();
+    opening.starts_with("devin review found") || opening.strip_prefix("devin review: ").is_some_and(is_tally)
 }
 
 /// The emoji before the bold title is the only severity that Devin gives.

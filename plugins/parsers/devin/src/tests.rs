@@ -27,3 +27,11 @@ fn no_body_traps_or_stalls_it() {
     survives_jumbles(&Devin, &[INLINE]);
     survives_repeats(&Devin, "🔴 **", "`*");
 }
+
+#[test]
+fn flags_end_a_review_and_issues_must_be_posted() {
+    let flags = review(HEAD, "## 🔍 Devin Review: 1 flag\n\nNot posted here");
+    assert_eq!(gaps(&Devin, &flags), [""; 0]);
+    assert_eq!(progress(&Devin, &[flags]), done(HEAD));
+    assert_eq!(Devin.parse(&review(HEAD, "**Devin Review** found 3 new potential issues.")).inline_count, Some(3));
+}

@@ -43,6 +43,8 @@ fn signal(comment: &Comment) -> Option<Progress> {
     let reason = || body.lines().next().map(markdown::first_sentence);
     if opening == "code review" {
         comment.reviewed()
+    } else if has_ceased(&opening) {
+        Some(Progress::Ceased)
     } else if opening.starts_with("you have reached your daily quota") {
         Some(Progress::RateLimited(None))
     } else if opening.starts_with("gemini is unable to") {
@@ -52,6 +54,13 @@ fn signal(comment: &Comment) -> Option<Progress> {
     } else {
         None
     }
+}
+
+/// A warning that it will be sunset is not that yet.
+fn has_ceased(notice: &str) -> bool {
+    let phrases =
+        ["has been sunset", "has officially ceased", "has ceased", "has been shut down", "has been discontinued"];
+    notice.contains("gemini code assist") && phrases.iter().any(|phrase| notice.contains(phrase))
 }
 
 export!(parser Gemini);

@@ -30,3 +30,9 @@ fn no_body_traps_or_stalls_it() {
     survives_jumbles(&Gemini, &[INLINE, REVIEW]);
     survives_repeats(&Gemini, "", "![a](b)\n");
 }
+
+#[test]
+fn it_has_ceased_only_once_it_says_so() {
+    let state = |text| progress(&Gemini, &[note(&format!("> [!CAUTION]\n> This Gemini Code Assist app {text}."))]);
+    assert_eq!([state("has been sunset"), state("will be sunset in May")], [Progress::Ceased, Progress::Absent]);
+}

@@ -4,7 +4,8 @@ mod sections;
 #[cfg(test)]
 mod tests;
 
-use prmend_sdk::markdown::{self, Body};
+use prmend_sdk::audit::{self, Gap, Posted};
+use prmend_sdk::markdown::{self, Block, Body};
 use prmend_sdk::{Activity, CheckState, Comment, CommentKind, Finding, Parser, Progress, Reading, ReviewState, export};
 
 #[derive(Default)]
@@ -20,13 +21,15 @@ impl Parser for Greptile {
         let blocks = markdown::blocks(&comment.body);
         let mut reading = sections::read(&blocks);
         reading.findings.extend(markdown::listed(&blocks, |heading| heading == LIST_HEADING));
+        reading.findings.extend(sections::outside_diff(&blocks));
+        reading.objection = blocks.iter().filter_map(Block::visible).find_map(low_confidence);
         reading
     }
 
     fn state(&self, activity: &Activity) -> ReviewState {
         // A thumbs-up may be for an earlier push, so a summary that names its commit is believed instead.
         let names_commit = activity.comments.iter().any(|comment| last_reviewed(comment).is_some());
-        activity
+        let mut state = activity
             .signals(|comment| activity.reviewed_inline(comment).or_else(|| signal(comment)))
             .checks(|check| check.state == CheckState::Passed && check.text.contains(" reviewed"))
             .reactions(|reaction| match reaction {
@@ -35,8 +38,37 @@ impl Parser for Greptile {
                 "confused" => Some(Progress::Failed("it reacted with 😕".into())),
                 _ => None,
             })
-            .state(Some("@greptileai review"))
+            .state(Some("@greptileai review"));
+        if matches!(state.progress, Progress::Done(_)) && has_comments_to_come(activity) {
+            state.progress = Progress::Working;
+        }
+        state
     }
+}
+
+/// Its check says "2 files reviewed, 3 comments added", and may say so before they can be read.
+fn has_comments_to_come(activity: &Activity) -> bool {
+    let stated = activity.checks.iter().filter_map(|check| markdown::number_after(&check.text, " reviewed,")).max();
+    let of_head =
+        activity.comments.iter().filter(|comment| comment.commit.as_ref().is_none_or(|id| activity.is_head(id)));
+    stated.is_some_and(|stated| of_head.map(count_items).sum::<usize>() < stated as usize)
+}
+
+/// An item in an unknown format has arrived too, and the host asks a person to read it.
+fn count_items(comment: &Comment) -> usize {
+    let reading = Greptile.parse(comment);
+    if comment.kind == CommentKind::Inline {
+        return reading.findings.len();
+    }
+    let gaps = audit::unaccounted(&comment.body, &reading, &Posted { exists: &|_| true, ..Posted::default() });
+    reading.findings.len() + gaps.iter().filter(|gap| matches!(gap, Gap::Severity(_) | Gap::Place(_))).count()
+}
+
+/// A score of 3 out of 5 or less asks for changes before a merge.
+fn low_confidence(line: &str) -> Option<String> {
+    const PHRASE: &str = "Confidence Score";
+    let score = markdown::number_after(line, PHRASE).or_else(|| markdown::number_after(line, "Confidence score"))?;
+    (score <= 3).then(|| format!("{PHRASE}: {score}/5"))
 }
 
 fn finding(mut body: Body) -> Finding {

@@ -21,9 +21,33 @@ pub fn read(blocks: &[Block]) -> Reading {
     reading
 }
 
+/// The comment of its own that lists them as ``- badge **title** `path:line` link``.
+pub fn outside_diff(blocks: &[Block]) -> Vec<Finding> {
+    let opens = |block: &Block| {
+        block.hidden() == Some("greptile_outside_diff")
+            || block.visible().is_some_and(|line| markdown::label(line) == "comments outside diff")
+    };
+    let list = blocks.iter().position(opens).map_or(&[][..], |start| &blocks[start..]);
+    let items = markdown::items(list, |block| {
+        let Block::Text(line) = *block else { return None };
+        markdown::bullet(line)
+    });
+    items.into_iter().filter_map(|(lead, rest)| bulleted(lead, rest)).collect()
+}
+
+fn bulleted(lead: &str, rest: &[Block]) -> Option<Finding> {
+    let lead = lead.replace("&nbsp;", " ");
+    let (heading, after) = lead.rsplit_once("**")?;
+    let named = markdown::code(after.trim_start())
+        .map(|(place, _)| markdown::location(place).unwrap_or_else(|| Location { path: place.into(), lines: None }));
+    let location = named.or_else(|| markdown::permalink(after))?;
+    let commit = markdown::commit_after(after, "/blob/").map(String::from);
+    Some(Finding { location: Some(location), commit, ..crate::finding(Body::item(&format!("{heading}**"), rest)) })
+}
+
 fn section(block: &Block) -> Option<(String, usize)> {
     let label = markdown::label(block.summary().or_else(|| Some(markdown::heading(block.text()?)?.0))?);
-    let (name, stated) = markdown::counted(&label)?;
+    let (name, stated) = markdown::counted_either_way(&label)?;
     matches!(name, "additional comments" | "comments outside diff").then(|| (name.into(), stated))
 }
 

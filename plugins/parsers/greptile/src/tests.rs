@@ -73,3 +73,38 @@ fn no_body_traps_or_stalls_it() {
     survives_repeats(&Greptile, "<details><summary>Additional Comments (1)</summary>\n", "---\n**`a`**\n");
     survives_repeats(&Greptile, "", "![a](b)");
 }
+
+const OUTSIDE: &str = "<!-- greptile_outside_diff -->\n\n<h3>Comments Outside Diff</h3>\n\n\
+    - <img alt=\"P1\" src=\"p1.svg\">&nbsp;**Lease is never returned** `src/pool.rs:8` \
+    <a href=\"https://example.com/o/r/blob/0a1b2c3d/src/pool.rs#L8\">▶</a>\n\n  The pool runs dry.\n\n\
+    - <img alt=\"P2\" src=\"p2.svg\"> <img alt=\"security\" src=\"s.svg\">&nbsp;**Logs the `key`** `src/log.rs:2-4`\n";
+
+#[test]
+fn reads_the_comment_that_lists_findings_outside_the_diff() {
+    let reading = Greptile.parse(&note(OUTSIDE));
+    assert_eq!(outline(&reading), ["src/pool.rs:8-8 [p1] Lease is never returned", "src/log.rs:2-4 [p2] Logs the key"]);
+    assert_eq!(reading.findings[0].commit.as_deref(), Some("0a1b2c3d"));
+    assert_eq!(reading.findings[0].text.trim(), "The pool runs dry.");
+}
+
+#[test]
+fn a_low_score_needs_a_finding_to_explain_it() {
+    assert_eq!(gaps(&Greptile, &note("<h2>Confidence Score: 2/5</h2>")).len(), 1);
+    assert_eq!(gaps(&Greptile, &note("<h2>Confidence Score: 4/5</h2>")), [""; 0]);
+}
+
+#[test]
+fn it_is_not_done_until_the_comments_that_its_check_counts_are_there() {
+    let state = |comments: &[Comment]| {
+        Greptile.state(&with_check(comments, CheckState::Passed, "4 files reviewed, 3 comments added.")).progress
+    };
+    let thread = |commit| Comment { kind: CommentKind::Inline, ..review(commit, INLINE) };
+    assert_eq!(state(&[note(OUTSIDE), thread(OLD)]), Progress::Working);
+    assert_eq!(state(&[note(OUTSIDE), thread(HEAD)]), done(HEAD));
+}
+
+#[test]
+fn a_new_format_loses_no_finding() {
+    survives_new_formats(&Greptile, &note(&SUMMARY.replace("1. `src/c.rs`, line 1", "")));
+    survives_new_formats(&Greptile, &note(OUTSIDE));
+}

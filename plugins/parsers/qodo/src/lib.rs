@@ -21,6 +21,7 @@ impl Parser for Qodo {
             return match &*body.opening() {
                 REVIEW => review::read(&body),
                 TABLE => table::read(&body),
+                opening if opening.starts_with("pr summary") => Reading::all_known(comment),
                 _ => Reading::default(),
             };
         }

@@ -19,11 +19,14 @@ pub fn read(body: &Body) -> Reading {
         group = badge.filter(|alt| !alt.contains("Divider") && alt.len() <= 40).or(group);
         Some((group, markdown::bullet(block.summary()?)?))
     });
+    let mut known = Vec::new();
     let findings = items.into_iter().map(|((group, heading), rest)| {
         let rest = markdown::inside(rest);
+        known.extend(rest.iter().filter_map(Block::text).map(String::from));
         Finding { location: location(rest), ..finding(Body::item("", rest), group, Some(heading)) }
     });
     let mut reading: Reading = findings.collect();
+    reading.known = known;
     let tally = body.lines().find(|line| line.starts_with("<code>") && line.contains("Bugs (")).unwrap_or_default();
     let counts = tally.split("</code>").filter_map(|part| Some(markdown::counted(part)?.1));
     reading.expect_count("Code Review by Qodo", counts.fold(0, usize::saturating_add), reading.findings.len());

@@ -64,3 +64,9 @@ fn no_body_traps_or_stalls_it() {
     survives_repeats(&Qodo, "# Code Review by Qodo\n", "<details><summary>1. a\n");
     survives_repeats(&Qodo, "1. a", "<code>✓</code>");
 }
+
+#[test]
+fn a_new_format_loses_no_finding() {
+    survives_new_formats(&Qodo, &note(include_str!("../fixtures/review.md")));
+    survives_new_formats(&Qodo, &note(include_str!("../fixtures/table.md")));
+}

@@ -48,7 +48,7 @@ struct RepositoryNode {
 struct Pages {
     review_decision: Option<String>,
     reviews: Option<List<Node>>,
-    conversation: Option<List<Node>>,
+    conversation: Option<List<ConversationNode>>,
     reactions: Option<List<ReactionNode>>,
     threads: Option<List<ThreadNode>>,
     last_threads: Option<List<ThreadNode>>,
@@ -60,6 +60,18 @@ struct ReactionNode {
     user: Option<Actor>,
     content: String,
     created_at: Option<Timestamp>,
+}
+
+#[derive(Deserialize)]
+struct ConversationNode {
+    #[serde(flatten)]
+    comment: Node,
+    reactions: Option<LatestReactions>,
+}
+
+#[derive(Deserialize)]
+struct LatestReactions {
+    nodes: Vec<Option<ReactionNode>>,
 }
 
 pub fn read(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
@@ -110,17 +122,15 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
             inline.extend(thread.into_comments(github)?);
         }
         inline.sort_by_cached_key(|comment| comment.id.parse::<u64>().ok());
-        let comments = |list: List<Node>, kind| list.into_items().filter_map(|node| node.into_comment(kind)).collect();
+        let reviews = reviews.into_items().filter_map(|node| node.into_comment(CommentKind::Review)).collect();
+        let mut reactions = reactions.into_items().map(Reaction::from).collect();
+        let conversation = conversation.into_items().filter_map(|node| node.into_comment(&mut reactions)).collect();
         return Ok(Feedback {
             viewer: account(Some(viewer)),
             approval: approval(pages.review_decision.as_deref()),
             // The pages from the two ends may overlap.
-            comments: merge(vec![
-                inline,
-                comments(reviews, CommentKind::Review),
-                comments(conversation, CommentKind::Conversation),
-            ]),
-            reactions: reactions.into_items().map(Reaction::from).collect(),
+            comments: merge(vec![inline, reviews, conversation]),
+            reactions,
             is_torn,
         });
     }
@@ -135,6 +145,16 @@ fn approval(review_decision: Option<&str>) -> Approval {
     }
 }
 
+impl ConversationNode {
+    /// Adds the comment's reactions to `reactions`.
+    fn into_comment(self, reactions: &mut Vec<Reaction>) -> Option<Comment> {
+        let comment = self.comment.into_comment(CommentKind::Conversation)?;
+        let nodes = self.reactions.into_iter().flat_map(|latest| latest.nodes).flatten();
+        reactions.extend(nodes.map(|node| Reaction { comment: Some(comment.id.clone()), ..node.into() }));
+        Some(comment)
+    }
+}
+
 impl From<ReactionNode> for Reaction {
     fn from(ReactionNode { user, content, created_at }: ReactionNode) -> Self {
         let content = match content.as_str() {
@@ -142,6 +162,6 @@ impl From<ReactionNode> for Reaction {
             "THUMBS_DOWN" => "-1".into(),
             other => other.to_lowercase(),
         };
-        Self { author: account(user), content, created_at }
+        Self { comment: None, author: account(user), content, created_at }
     }
 }
