@@ -98,3 +98,46 @@ fn no_summary_traps_or_stalls_it() {
     survives_jumbles(&bundled("kilo"), &[KILO]);
     survives_repeats(&parse("sections = ['^# Bugs']").unwrap(), "# Bugs\n", "- a\n");
 }
+
+#[test]
+fn no_change_of_format_loses_a_finding() {
+    survives_new_formats(&bundled("claude"), &note(CLAUDE));
+    survives_new_formats(&bundled("kilo"), &note(KILO));
+}
+
+#[test]
+fn an_ordinary_summary_asks_nobody_to_read_it() {
+    for (bot, body) in [
+        ("claude", "## Code review\n\nNo issues found. Checked for bugs."),
+        (
+            "claude",
+            "**Claude finished @ann's task in 9s**\n\n---\n### Review\n\n- [x] Read `a.rs`\n\n### 🔴 Critical issues\nNone.\n\n**Verdict: approve**",
+        ),
+        (
+            "cubic",
+            "<!-- cubic:review-summary:start -->\n**No issues found** across 2 files\n\nConfidence score: **5/5**",
+        ),
+        (
+            "augment",
+            "Review completed. No suggestions at this time.\n\n<h2></h2>\n\nComment `augment review` for another.",
+        ),
+        ("codescene", "[//]: # (cs-code-health)\n**Gates Passed**\n4 Quality Gates Passed"),
+        (
+            "codeant",
+            "| Status | Commit | Started (UTC) |\n|---|---|---|\n| ✅ Reviewed your PR | `0a1b2c3` | May 1, 2026 17:40 |",
+        ),
+        (
+            "codacy",
+            "## Up to standards ✅\n\n<details><summary>🟢 Issues <code>0 issues</code></summary>\n\n**0** new issues\n</details>",
+        ),
+        (
+            "kilo",
+            "<!-- kilo-review -->\n**Status:** No Issues Found | **Recommendation:** Merge\n\n<details>\n\
+             <summary><b>Files Reviewed (1 file)</b></summary>\n\n- `a.rs` - 0 issues\n</details>\n\
+             <!-- kilo-review-history -->\n**Status:** 2 Issues Found\n#### CRITICAL",
+        ),
+    ] {
+        assert_eq!(gaps(&bundled(bot), &note(body)), [""; 0], "{bot}: {body}");
+        assert_eq!(bundled(bot).parse(&note(body)).findings, [], "{bot}: {body}");
+    }
+}
