@@ -54,6 +54,16 @@ impl Events {
         })
     }
 
+    /// For a rehearsal, of which nothing but debugging output is worth telling.
+    pub fn only_debug(&self) -> Self {
+        let all = self.clone();
+        Self::to(move |event| {
+            if matches!(event, Event::Debug(_)) {
+                all.emit(event);
+            }
+        })
+    }
+
     pub fn emit(&self, event: Event) {
         (self.0)(event);
     }

@@ -64,18 +64,6 @@ fn one_problem_from_two_bots_is_one_finding_and_two_problems_stay_two() {
 }
 
 #[test]
-fn a_bot_that_no_parser_claims_is_named_once_with_the_line_that_adds_it() {
-    let project = Project::basket();
-    let comments = [1, 4].map(|line| project.comment(Account::app("acme-review[bot]"), FILE, line..=line, TITLE));
-    let run = project.findings();
-    assert_eq!((run.findings().len(), run.warnings().len()), (0, 1), "{run}");
-    assert_mentions(&run.warnings()[0], &["acme-review[bot]", "accounts", "generic"]);
-
-    project.machine.write_user_config("bots.accounts.generic = [\"acme-review[bot]\"]");
-    project.findings().assert_outcomes(&comments.map(|comment| (comment, "open")));
-}
-
-#[test]
 fn a_bot_may_post_as_an_ordinary_user_that_the_config_names() {
     let project = Project::basket();
     let comment = project.comment(Account::user("review-svc"), FILE, 4..=4, &Finding::titled(TITLE).critical().body());
@@ -95,9 +83,9 @@ fn with_people_on_only_writers_count() {
 }
 
 #[test]
-fn a_disabled_parser_reads_nothing() {
+fn the_bot_of_a_disabled_parser_is_an_unknown_app() {
     let project = Project::configured("plugins.disable = [\"greptile\"]");
-    project.comment(GREPTILE, FILE, 1..=1, &greptile("P1", TITLE, "It stops early."));
-    project.raise(4..=4, Finding::titled(TITLE));
-    assert_eq!(project.findings().column("bot"), ["coderabbit"]);
+    let comment = project.comment(GREPTILE, FILE, 1..=1, &greptile("P1", TITLE, "It stops early."));
+    let run = project.findings();
+    assert_eq!([run.field(comment, "bot"), run.field(comment, "route")], [GREPTILE.login, "approval"]);
 }

@@ -2,4 +2,6 @@
 
 mod bots;
 mod listing;
+mod routes;
+mod sarif;
 mod saved;

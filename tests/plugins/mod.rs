@@ -5,6 +5,7 @@ mod choosing;
 mod examples;
 mod misbehaving;
 mod policy;
+mod sticky;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

@@ -5,6 +5,7 @@ mod dismissing;
 mod reviews;
 mod rules;
 mod threads;
+mod unknown_apps;
 
 use crate::doubles::github::{Account, State};
 use crate::support::coderabbit::review;

@@ -117,7 +117,7 @@ fn output(setup: &Setup, wasm: &[u8], path: &Path) -> Result<Value> {
         return read_comments(
             plugin,
             &Claims::new(&plugins, &config.bots, &|_| true),
-            &feedback::join_saved(vec![feedback::parse_saved(&name, text.as_bytes())?], &setup.events),
+            &feedback::join_saved(vec![feedback::parse_saved(&name, text.as_bytes())?], &setup.events).comments,
         );
     }
     let world = Arc::new(World {

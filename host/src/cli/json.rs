@@ -1,7 +1,7 @@
 //! The shapes of `--json`, which scripts rely on.
 
 use prmend::fix::Fixed;
-use prmend::model::{Category, Finding, Outcome, Severity};
+use prmend::model::{Category, Finding, Outcome, Route, Severity};
 use prmend::verify::{Gate, Status};
 use serde::Serialize;
 
@@ -52,7 +52,10 @@ struct FindingJson<'a> {
     severity: Severity,
     category: Category,
     title: &'a str,
+    text: &'a str,
+    url: Option<&'a str>,
     suggestion: Option<&'a str>,
+    route: Route,
     outcome: Outcome,
     reason: &'a str,
 }
@@ -79,7 +82,10 @@ impl<'a> Findings<'a> {
             severity: finding.rating.severity,
             category: finding.rating.category,
             title: &finding.title,
+            text: &finding.text,
+            url: finding.url(),
             suggestion: finding.suggestions.first().map(|text| text.strip_suffix('\n').unwrap_or(text)),
+            route: finding.route,
             outcome: finding.outcome,
             reason: &finding.reason,
         };

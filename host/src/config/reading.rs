@@ -43,6 +43,8 @@ pub struct BotsConfig {
     pub required: Option<Vec<String>>,
     /// Bots that are never waited for, while `required` is unset.
     pub optional: Vec<String>,
+    /// Apps whose comments are not findings, such as `["stale[bot]"]`.
+    pub ignore: Vec<String>,
     /// Read the comments of people with write access as findings.
     pub people: bool,
     /// More accounts for each parser, such as `{ generic = ["lint-svc"] }`.

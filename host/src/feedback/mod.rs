@@ -5,9 +5,11 @@ mod merge;
 mod saved;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 pub use merge::merge;
-pub use saved::{MAX_BYTES, SavedFile, join_saved, parse_saved, to_saved};
+pub use saved::{MAX_BYTES, Saved, SavedFile, join_saved, parse_saved, to_saved};
+pub use tools::{Report, findings_in_reports};
 
 /// Browsers send comments with CRLF and bots with LF; parsers see only the latter.
 pub(crate) fn with_lf(text: String) -> String {

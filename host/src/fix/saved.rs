@@ -6,7 +6,8 @@ use super::{Delivered, Fixed};
 use crate::Result;
 use crate::anchor::Locator;
 use crate::deliver::Parcel;
-use crate::model::{Comment, Finding};
+use crate::feedback::{self, Saved};
+use crate::model::Finding;
 use crate::parse::{Claims, Parsed};
 use crate::report::Ledger;
 use crate::round::{self, Mode, Options, Subject};
@@ -16,17 +17,18 @@ use crate::triage::{self, Evidence};
 use crate::verify::{Scope, Unconfined};
 
 /// Needs no repository. A saved file cannot show who has write access, so no person's comment counts.
-pub fn saved_findings(session: &Session, comments: &[Comment]) -> Vec<Finding> {
+pub fn saved_findings(session: &Session, saved: &Saved) -> Vec<Finding> {
     let (events, plugins) = (&session.setup.events, &session.plugins);
     let claims = Claims::new(plugins, &session.config.bots, &|_| false);
-    let Parsed { mut findings, faults } = triage::findings(comments, Vec::new(), &claims, plugins, events);
+    let reported = feedback::findings_in_reports(session, &saved.reports);
+    let Parsed { mut findings, faults } = triage::findings(&saved.comments, reported, &claims, plugins, events);
     faults.into_iter().for_each(|fault| events.fault(fault));
     triage::close_by_threads(&mut findings);
     findings
 }
 
 /// One round on the commit that is checked out, delivered as a new local branch.
-pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unconfined: Unconfined) -> Result<Fixed> {
+pub fn fix_saved(session: &Session, saved: &Saved, options: &Options, unconfined: Unconfined) -> Result<Fixed> {
     let (clone, head) = session.local_head()?;
     head.store.limit_time(session.config.fix.max_time, session.age());
     if options.mode != Mode::DryRunWithoutGates {
@@ -34,7 +36,7 @@ pub fn fix_saved(session: &Session, comments: &[Comment], options: &Options, unc
     }
     let head = Arc::new(head);
     let task = Task::claim(session, &head, options.mode == Mode::Deliver)?;
-    let mut findings = saved_findings(session, comments);
+    let mut findings = saved_findings(session, saved);
     let mut locator = Locator::new(&head, &findings);
     let mut ledger = Ledger::default();
     triage::recover_fixes(&mut ledger, &head, &mut locator, &findings, false);

@@ -116,9 +116,10 @@ fn publish(
         ledger.answered.extend(fixed(&exam.findings).flat_map(Finding::ids).map(String::from));
     }
     let written = report::update(pull, &mut ledger, |ledger, stored| {
+        let has_new_rows = ledger.record_rows(&exam.findings, &pull.session.setup.secrets) && stored.has_own();
         match section(exam, ledger, mended, delivered, &stored.ledger, !stored.has_own()) {
             Some(section) => Write::Section(section),
-            None if ledger.answered != stored.ledger.answered => Write::State,
+            None if ledger.answered != stored.ledger.answered || has_new_rows => Write::State,
             None => Write::Nothing,
         }
     });

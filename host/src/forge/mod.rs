@@ -75,6 +75,11 @@ pub trait Forge: Send + Sync {
     /// What a failed check says went wrong.
     fn check_report(&self, check: &Check) -> Result<CheckReport>;
 
+    /// What a check says of lines of its commit. Most forges have no such thing.
+    fn annotations(&self, _check: &Check) -> Result<Vec<crate::model::Annotation>> {
+        Ok(Vec::new())
+    }
+
     fn default_branch(&self) -> Result<Branch>;
 
     /// The open pull requests, or only those from one branch of one repository, given as `owner/name`.

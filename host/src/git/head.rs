@@ -183,6 +183,13 @@ impl Head {
         changes().unwrap_or_default()
     }
 
+    /// The newest of the head and its first parents that had been committed by `time`.
+    pub fn commit_at(&self, time: jiff::Timestamp) -> Option<Oid> {
+        let repository = self.store.repository();
+        let mut line = std::iter::successors(repository.find_commit(self.commit).ok(), |commit| commit.parent(0).ok());
+        line.find(|commit| commit.time().seconds() <= time.as_second()).map(|commit| commit.id())
+    }
+
     /// The head and its first parents, newest first.
     pub fn history(&self) -> Vec<PastCommit> {
         let repository = self.store.repository();

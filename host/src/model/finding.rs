@@ -35,9 +35,25 @@ pub struct Finding {
     pub other_concerns: BTreeSet<Concern>,
     /// A mapper failed, so the rating may be milder than it should be.
     pub is_rating_in_doubt: bool,
+    /// A parser or `bots.accounts` claims its author. If not, it always blocks, and is fixed only once approved.
+    pub is_trusted: bool,
+    pub route: Route,
     pub outcome: Outcome,
     pub reason: String,
 }
+
+/// How a finding could be fixed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    /// Its own fix can be placed.
+    Suggestion,
+    /// A model or a coding agent could fix it.
+    Model,
+    /// It could be fixed once a writer approves.
+    Approval,
+    Person,
+}
+named!(Route { Suggestion = "suggestion", Model = "model", Approval = "approval", Person = "person" });
 
 /// What the guardrails need to know of one rating of one comment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +79,17 @@ pub struct Source {
     pub updated_at: Option<Timestamp>,
     /// The bot's own text says that it has been dealt with.
     pub addressed: bool,
+    pub tracking: Tracking,
+}
+
+/// How a mention is known again after its bot has edited the comment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tracking {
+    /// By its thread, or by its place and title. So one that is gone may only have moved.
+    ByContent,
+    ByKey,
+    /// It had a key, and its bot no longer lists it.
+    Removed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,6 +132,10 @@ impl Finding {
         let restates_anchor = |stated: &Anchor| {
             comment.anchor.as_ref().is_some_and(|own| own.path == stated.path && own.lines() == stated.original)
         };
+        let stated = stated.filter(|stated| !restates_anchor(stated));
+        // The lines of a comment's own anchor count in the comment's own commit, whatever its text says.
+        let stated_commit = parsed.commit.filter(|_| stated.is_some() || comment.anchor.is_none());
+        let commit = stated_commit.map(|commit| commit.trim().to_lowercase()).or_else(|| comment.commit.clone());
         let title = Some(text::one_line(&parsed.title, MAX_TITLE)).filter(|title| !title.is_empty());
         let stand_in = if parsed.suggestions.is_empty() { "Review comment" } else { "Suggested change" };
         Self {
@@ -115,13 +146,14 @@ impl Finding {
                 is_inline,
                 thread: comment.thread.clone(),
                 url: comment.url.clone(),
-                commit: comment.commit.clone().or_else(|| comment.anchor.as_ref()?.current_commit.clone()),
+                commit: commit.clone().or_else(|| comment.anchor.as_ref()?.current_commit.clone()),
                 created_at: comment.created_at,
                 updated_at: comment.updated_at,
                 addressed: parsed.addressed,
+                tracking: if parsed.key.is_some() && !is_inline { Tracking::ByKey } else { Tracking::ByContent },
             }],
-            commit: comment.commit.clone(),
-            anchor: stated.filter(|stated| !restates_anchor(stated)).or_else(|| comment.anchor.clone()),
+            commit,
+            anchor: stated.or_else(|| comment.anchor.clone()),
             also_at: parsed.also_at.into_iter().filter_map(valid).collect(),
             is_titled: title.is_some(),
             title: title.unwrap_or_else(|| stand_in.into()),
@@ -134,6 +166,8 @@ impl Finding {
             rating: Rating { severity: Severity::Warning, category: Category::Logic, ease: 0, risk: 1 },
             other_concerns: BTreeSet::new(),
             is_rating_in_doubt: false,
+            is_trusted: true,
+            route: Route::Person,
             outcome: Outcome::Open,
             reason: UNTRIED.into(),
         }
@@ -155,6 +189,11 @@ impl Finding {
 
     pub fn ids(&self) -> impl Iterator<Item = &str> {
         self.sources.iter().map(|source| source.id.as_str())
+    }
+
+    /// The link to the first of its comments that has one.
+    pub fn url(&self) -> Option<&str> {
+        self.sources.iter().find_map(|source| source.url.as_deref())
     }
 
     pub fn path(&self) -> Option<&str> {

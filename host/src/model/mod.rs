@@ -1,10 +1,12 @@
 //! The neutral model that lies between all forges and all plugins.
 
+mod annotation;
 mod comment;
 mod finding;
 mod names;
 mod pull;
 
+pub use annotation::Annotation;
 pub use comment::*;
 pub use finding::*;
 pub use names::Named;

@@ -73,7 +73,9 @@ impl Harvest {
             let place = || {
                 parsed.location.as_ref().map(|at| format!("{}:{}", at.path, at.lines.map_or(0, |lines| lines.start)))
             };
-            let key = if is_inline {
+            let key = if let Some(key) = &parsed.key {
+                format!("key {key}")
+            } else if is_inline {
                 String::new()
             } else {
                 place().unwrap_or_default() + &triage::normalised(&parsed.title)

@@ -1,4 +1,4 @@
-//! Which parser reads which comment. Trust begins here: a comment that none claims is never read.
+//! Which parser reads which comment. Trust begins here: a comment that none claims causes no edit unasked.
 
 use crate::config::BotsConfig;
 use crate::model::{Account, AccountKind, Check, Comment, CommentKind};
@@ -63,9 +63,24 @@ impl<'a> Claims<'a> {
             && check.author.as_ref().is_none_or(|author| self.owns(parser, author))
     }
 
-    /// The line that would have a parser read this account.
-    pub fn line_to_add(&self, account: &Account) -> Option<String> {
-        let catch_all = self.parsers.iter().find(|parser| parser.manifest.people)?;
-        Some(format!("bots.accounts.{} = [{:?}]", catch_all.name(), account.login))
+    /// The position in [`Self::parsers`] of the one that can read any account.
+    pub fn catch_all(&self) -> Option<usize> {
+        self.parsers.iter().position(|parser| parser.manifest.people)
+    }
+
+    /// Whether `bots.ignore` names this account, with or without an app's `[bot]`.
+    pub fn ignores(&self, account: &Account) -> bool {
+        self.bots.ignore.iter().any(|name| account.is(name) || account.is(&format!("{name}[bot]")))
+    }
+
+    /// Whether `bots.ignore` names an account of this parser's.
+    pub fn ignores_bot(&self, parser: &Plugin) -> bool {
+        let account = |login: &String| Account { login: login.clone(), kind: AccountKind::Unknown };
+        self.bots.ignore.iter().any(|login| self.owns(parser, &account(login)))
+    }
+
+    /// Whether `bots.ignore` names the author of this parser's check. Not every check tells its author.
+    pub fn ignores_check(&self, parser: &Plugin, check: &Check) -> bool {
+        check.author.as_ref().map_or_else(|| self.ignores_bot(parser), |author| self.ignores(author))
     }
 }

@@ -1,13 +1,16 @@
 //! Has the parser plugins turn comments into findings, losing none.
 
+mod annotations;
 mod batch;
 mod claims;
 mod state;
+mod unknown;
 
 use std::collections::{BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
+pub use annotations::parse_annotations;
 use batch::{Harvest, harvest};
 pub use claims::{Claims, OWN_MARKER};
 pub use state::{BotState, Progress, bot_states};
@@ -28,50 +31,107 @@ pub struct Parsed {
     pub faults: Vec<Error>,
 }
 
+impl Parsed {
+    fn add(&mut self, harvest: Harvest, events: &Events) {
+        self.findings.extend(harvest.findings);
+        harvest.warnings.into_iter().for_each(|warning| events.warn(warning));
+        for fault in harvest.faults {
+            self.faults.extend((!self.faults.contains(&fault)).then_some(fault));
+        }
+    }
+}
+
+/// The comments that are to be read.
+struct Shares<'a> {
+    /// For each parser, in the order of [`Claims::parsers`].
+    claimed: Vec<Vec<&'a Comment>>,
+    /// Those of apps that no parser claims, which may hold a finding.
+    unknown: Vec<&'a Comment>,
+}
+
 /// `also_load` are plugins that the next stage will need, to be compiled beside the parsers.
 pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], events: &Events) -> Parsed {
-    let mut shares = vec![Vec::new(); claims.parsers().len()];
-    let (mut unclaimed, mut wordless) = (BTreeSet::new(), 0);
+    let shares = share_out(comments, claims, events);
+    let parsers = claims.parsers().iter().copied();
+    let busy: Vec<_> = parsers.zip(&shares.claimed).filter(|(_, share)| !share.is_empty()).collect();
+    if !busy.is_empty() {
+        plugin::preload(busy.iter().map(|(parser, _)| *parser).chain(also_load.iter().copied()));
+    }
+    let inline_counts = count_inline_by_review(comments);
+    let read = |shares: &[(&Plugin, &Vec<&Comment>)]| {
+        let batches: Vec<_> = (shares.iter())
+            .flat_map(|(parser, share)| {
+                plugin::batches(share, |comment| comment.body.len()).map(|batch| (*parser, batch))
+            })
+            .collect();
+        let harvests: Vec<_> =
+            batches.par_iter().map(|(parser, batch)| harvest(parser, batch, &inline_counts)).collect();
+        let mut parsed = Parsed::default();
+        parsed.findings.reserve(harvests.iter().map(|harvest| harvest.findings.len()).sum());
+        harvests.into_iter().for_each(|harvest| parsed.add(harvest, events));
+        parsed
+    };
+    let mut parsed = read(&busy);
+
+    let catch_all = claims.catch_all().map(|index| (claims.parsers()[index], &shares.claimed[index]));
+    if let Some((parser, share)) = catch_all {
+        // Adding an app to `bots.accounts` must lose none of its findings.
+        let added: Vec<_> = share.iter().copied().filter(|comment| claims.owns(parser, &comment.author)).collect();
+        parsed.findings.extend(unknown::overlooked(parser.name(), &added, &parsed.findings));
+    }
+
+    let reader = catch_all.map(|(parser, _)| (parser, &shares.unknown));
+    let Parsed { mut findings, faults } = read(reader.as_slice());
+    let reader_name = reader.map_or("", |(parser, _)| parser.name());
+    findings.extend(unknown::overlooked(reader_name, &shares.unknown, &findings));
+    unknown::distrust(&mut findings, &shares.unknown, comments);
+    parsed.add(Harvest { findings, faults, ..Harvest::default() }, events);
+    parsed
+}
+
+fn share_out<'a>(comments: &'a [Comment], claims: &Claims, events: &Events) -> Shares<'a> {
+    let mut shares = Shares { claimed: vec![Vec::new(); claims.parsers().len()], unknown: Vec::new() };
+    let mut unknown_apps = BTreeSet::new();
+    let mut perhaps_apps = BTreeSet::new();
+    let mut wordless = 0;
     for comment in comments.iter().filter(|comment| comment.kind != CommentKind::Reply) {
-        match claims.reader(comment) {
-            // Forges wrap inline comments and replies in empty reviews.
-            _ if comment.kind != CommentKind::Inline && comment.body.trim().is_empty() => {}
-            Some(reader) => shares[reader].push(comment),
-            None if comment.author.kind == AccountKind::App && !claims::is_own(comment) => {
-                unclaimed.extend(claims.line_to_add(&comment.author).map(|line| (&comment.author.login, line)));
+        // Forges wrap inline comments and replies in empty reviews.
+        let is_wrapper = comment.kind != CommentKind::Inline && comment.body.trim().is_empty();
+        if is_wrapper || claims::is_own(comment) || claims.ignores(&comment.author) {
+            continue;
+        }
+        match (claims.reader(comment), comment.author.kind) {
+            (Some(reader), _) => shares.claimed[reader].push(comment),
+            (None, AccountKind::App) => {
+                unknown_apps.insert(comment.author.login.as_str());
+                shares.unknown.extend(unknown::may_hold_finding(comment).then_some(comment));
             }
-            None => wordless += usize::from(comment.body.is_empty()),
+            (None, _) if comment.body.is_empty() => wordless += 1,
+            (None, AccountKind::Unknown) => {
+                perhaps_apps.extend(unknown::may_hold_finding(comment).then_some(comment.author.login.as_str()));
+            }
+            (None, AccountKind::User) => {}
         }
     }
     if wordless > 0 {
         let threads = text::count(wordless, "thread");
         events.warn(format!("{threads} came with no text. Save each comment's `body` and `author` too"));
     }
-    for (login, line) in unclaimed {
-        events.warn(format!("no parser reads the comments of {login}. To add it, put this in your own config: {line}"));
+    for login in unknown_apps {
+        let catch_all = claims.catch_all().map(|index| claims.parsers()[index].name());
+        let to_trust = catch_all.map_or(String::new(), |parser| {
+            format!(". If you trust it, put this in your own config: bots.accounts.{parser} = [{login:?}]")
+        });
+        events.warn(format!("no parser knows {login}, so what it finds is fixed only once approved{to_trust}"));
     }
-
-    let busy: Vec<_> = claims.parsers().iter().copied().zip(&shares).filter(|(_, share)| !share.is_empty()).collect();
-    if !busy.is_empty() {
-        plugin::preload(busy.iter().map(|(parser, _)| *parser).chain(also_load.iter().copied()));
+    if !perhaps_apps.is_empty() {
+        let logins = text::one_line(&Vec::from_iter(perhaps_apps).join(", "), 500);
+        events.warn(format!(
+            "the file does not say who is an app, so the comments of {logins} are left out. \
+             Save the feedback with `prmend fetch PR > feedback.json`"
+        ));
     }
-    let batches: Vec<_> = busy
-        .iter()
-        .flat_map(|(parser, share)| plugin::batches(share, |comment| comment.body.len()).map(|batch| (*parser, batch)))
-        .collect();
-    let inline_counts = count_inline_by_review(comments);
-    let harvests: Vec<_> = batches.par_iter().map(|(parser, batch)| harvest(parser, batch, &inline_counts)).collect();
-
-    let mut parsed = Parsed::default();
-    parsed.findings.reserve(harvests.iter().map(|harvest| harvest.findings.len()).sum());
-    for Harvest { findings, faults, warnings } in harvests {
-        parsed.findings.extend(findings);
-        warnings.into_iter().for_each(|warning| events.warn(warning));
-        for fault in faults {
-            parsed.faults.extend((!parsed.faults.contains(&fault)).then_some(fault));
-        }
-    }
-    parsed
+    shares
 }
 
 fn count_inline_by_review(comments: &[Comment]) -> HashMap<Option<&str>, u32> {

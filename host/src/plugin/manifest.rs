@@ -33,6 +33,9 @@ pub struct Manifest {
     /// The bot's own checks, which are signals and not CI.
     #[serde(default)]
     pub checks: Vec<String>,
+    /// It reads the annotations of those checks, as inline comments.
+    #[serde(default)]
+    pub annotations: bool,
     /// It can prove that its bot has finished a commit.
     #[serde(default)]
     pub completion_signal: bool,

@@ -17,18 +17,15 @@ use crate::{Result, secrets};
 const HARMFUL: u8 = 3;
 const SMALL_CHANGE: usize = 20;
 
-pub struct Guard<'a> {
+/// The guardrails that need nothing but the finding and the settings.
+pub struct FindingGuard<'a> {
     session: &'a Session,
-    head: &'a Head,
-    verifiers: &'a Verifiers<'a>,
     guarded_paths: Globs,
-    in_pull_request: BTreeSet<String>,
 }
 
-impl<'a> Guard<'a> {
-    pub fn new(session: &'a Session, head: &'a Head, verifiers: &'a Verifiers<'a>) -> Result<Self> {
-        let guarded_paths = session.config.guard.guarded_paths()?;
-        Ok(Self { session, head, verifiers, guarded_paths, in_pull_request: head.changed_files() })
+impl<'a> FindingGuard<'a> {
+    pub fn new(session: &'a Session) -> Result<Self> {
+        Ok(Self { session, guarded_paths: session.config.guard.guarded_paths()? })
     }
 
     /// Why no fix may edit this file.
@@ -37,7 +34,7 @@ impl<'a> Guard<'a> {
     }
 
     /// Why a person should decide on this finding, whatever the fix. `--approve` lifts it.
-    pub fn doubts_finding(&self, finding: &Finding) -> Option<String> {
+    pub fn doubts(&self, finding: &Finding) -> Option<String> {
         let guarded_categories = &self.session.config.guard.categories;
         let guarded = finding.concerns().find(|concern| guarded_categories.contains(&concern.category));
         let without_fix = || finding.concerns().filter(|concern| !concern.gives_fix || !finding.gives_fix());
@@ -54,6 +51,28 @@ impl<'a> Guard<'a> {
         }
     }
 
+    fn doubts_paths<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Option<String> {
+        paths
+            .into_iter()
+            .find(|path| self.guarded_paths.matches(path))
+            .map(|path| format!("{path} matches guard.paths"))
+    }
+}
+
+pub struct Guard<'a> {
+    pub findings: FindingGuard<'a>,
+    session: &'a Session,
+    head: &'a Head,
+    verifiers: &'a Verifiers<'a>,
+    in_pull_request: BTreeSet<String>,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(session: &'a Session, head: &'a Head, verifiers: &'a Verifiers<'a>) -> Result<Self> {
+        let findings = FindingGuard::new(session)?;
+        Ok(Self { findings, session, head, verifiers, in_pull_request: head.changed_files() })
+    }
+
     /// Why a person should decide on this fix. `--approve` lifts it.
     pub fn doubts_fix(&self, finding: &Finding, fix: &Fix, plan: &Plan) -> Option<String> {
         let is_small_and_tested =
@@ -62,14 +81,7 @@ impl<'a> Guard<'a> {
         let is_risky = is_about_performance && !is_small_and_tested;
         is_risky
             .then(|| "it is a performance change that is not both small and tested".into())
-            .or_else(|| self.doubts_paths(fix.paths()))
-    }
-
-    fn doubts_paths<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Option<String> {
-        paths
-            .into_iter()
-            .find(|path| self.guarded_paths.matches(path))
-            .map(|path| format!("{path} matches guard.paths"))
+            .or_else(|| self.findings.doubts_paths(fix.paths()))
     }
 
     /// Why these edits are refused, as far as their own text shows.
@@ -77,7 +89,8 @@ impl<'a> Guard<'a> {
         let leaks = |line: &String| self.session.setup.secrets.found_in(line) || line.contains(secrets::REDACTED);
         edits.iter().find_map(|edit| {
             let adds_secret = edit.new.iter().any(|line| leaks(line) && !edit.old.contains(line));
-            self.forbids(&edit.path)
+            self.findings
+                .forbids(&edit.path)
                 .or_else(|| adds_secret.then(|| format!("its fix would write a secret into {}", edit.path)))
         })
     }

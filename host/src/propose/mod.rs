@@ -5,13 +5,16 @@ mod inspect;
 mod pool;
 mod protected;
 
-pub use guard::Guard;
+pub use guard::{FindingGuard, Guard};
 pub use pool::{Fix, Pool};
 pub use protected::{is_ci_workflow, is_plain_path, is_prose};
+
+use std::sync::Arc;
 
 use crate::anchor::{Place, Placed};
 use crate::config::Capability;
 use crate::event::Events;
+use crate::git::Head;
 use crate::model::Finding;
 use crate::plugin::wit::fixer_types::{self as wit, Attempt, Proposal, Task};
 use crate::plugin::{self, Kind, Plugin, Services};
@@ -73,6 +76,12 @@ impl<'a> Fixers<'a> {
             agent_has_run: false,
             events,
         }
+    }
+
+    /// Only the fixers that need neither a model nor a coding agent.
+    pub fn without_models(session: &'a Session, head: &Arc<Head>, events: &'a Events) -> Self {
+        let services = Services { model: None, agent: None, ..session.services(head) };
+        Self { events, ..Self::new(session, services) }
     }
 
     /// Offers each task to one fixer after another, until one fixes or declines it.

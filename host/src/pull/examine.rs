@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::PullRequest;
 use crate::anchor::Locator;
 use crate::git::Head;
-use crate::model::{Check, Finding, Snapshot};
-use crate::parse::{self, BotState, Claims, Parsed};
+use crate::model::{Check, CheckState, Finding, Snapshot};
+use crate::parse::{self, BotState, Claims, Parsed, Progress};
 use crate::report::{Ledger, Reports};
 use crate::triage::{self, Evidence, Standing};
 use crate::{Error, Result};
@@ -17,6 +17,8 @@ pub struct Examination {
     pub checks: Result<Vec<Check>>,
     /// The positions of those that are a bot's signal, and not CI.
     pub signals: Vec<usize>,
+    /// The bots' own checks that are red.
+    pub failed_bot_checks: Vec<Check>,
     pub bots: Vec<BotState>,
     pub findings: Vec<Finding>,
     pub ledger: Ledger,
@@ -45,18 +47,34 @@ impl PullRequest {
         let (session, pull) = (&self.session, &snapshot.pull);
         let is_writer = |account: &_| self.is_writer(account);
         let claims = Claims::new(&session.plugins, &session.config.bots, &is_writer);
+        let mut read_checks = None;
+        let mut annotation_faults = Vec::new();
+        // Annotations merge with comments, so where any are wanted the checks are read first.
+        if claims.parsers().iter().any(|parser| parser.manifest.annotations) {
+            let checks = read_checks.insert(self.forge.checks(&pull.head.commit)).as_deref().map_err(Clone::clone)?;
+            let fetch = |check: &Check| self.forge.annotations(check);
+            let annotated = parse::parse_annotations(checks, &pull.head.commit, &claims, fetch, self.events());
+            others.extend(annotated.findings);
+            annotation_faults = annotated.faults;
+        }
+        let get_checks = || read_checks.unwrap_or_else(|| self.forge.checks(&pull.head.commit));
         let find = || triage::findings(&snapshot.comments, others, &claims, &session.plugins, self.events());
-        let (parsed, checks) = crate::parallel::both(find, || {
-            crate::parallel::both(|| self.forge.checks(&pull.head.commit), || self.ask_about_resolvers(&snapshot)).0
-        });
+        let (parsed, checks) =
+            crate::parallel::both(find, || crate::parallel::both(get_checks, || self.ask_about_resolvers(&snapshot)).0);
         let Parsed { mut findings, mut faults } = parsed;
+        faults.extend(annotation_faults);
         let known_checks =
             checks.as_deref().inspect_err(|error| self.events().debug(error.to_string())).unwrap_or_default();
         let is_signal = |check: &Check| claims.parsers().iter().any(|parser| claims.is_signal_of(parser, check));
         let signals = (0..known_checks.len()).filter(|&index| is_signal(&known_checks[index])).collect();
         let bots = parse::bot_states(&snapshot, known_checks, &claims, &mut faults);
+        let failed_bot_checks = failed_bot_checks(known_checks, &claims, &bots);
 
         let mut ledger = Reports::read(self, &snapshot)?.ledger;
+        if faults.is_empty() {
+            let is_read = |bot: &str| session.plugins.named(bot).is_ok_and(|parser| !claims.ignores_bot(parser));
+            triage::restore_removed(&mut findings, &ledger, is_read);
+        }
         let may_resolve = |account: Option<&_>| self.may_resolve(pull, account);
         let evidence = |ledger| Evidence { head: &pull.head.commit, ledger, bots: &bots, may_resolve: &may_resolve };
         let stored = ledger.clone();
@@ -70,7 +88,7 @@ impl PullRequest {
         }
         let standing = evidence(&ledger).settle(&mut findings, locator.as_mut());
         faults.iter().cloned().for_each(|fault| self.events().fault(fault));
-        Ok(Examination { snapshot, checks, signals, bots, findings, ledger, standing, head, faults })
+        Ok(Examination { snapshot, checks, signals, failed_bot_checks, bots, findings, ledger, standing, head, faults })
     }
 
     /// Asks about everyone who resolved a thread at once. The forge keeps the answers for when they are needed.
@@ -85,4 +103,17 @@ impl PullRequest {
             }
         });
     }
+}
+
+/// Leaves out a check that is red only to say that its bot did not review, which the bot's state already tells.
+fn failed_bot_checks(checks: &[Check], claims: &Claims, bots: &[BotState]) -> Vec<Check> {
+    let is_notice = |bot: &str| {
+        let state = bots.iter().find(|state| state.bot == bot).map(|state| &state.progress);
+        matches!(state, Some(Progress::RateLimited(_) | Progress::Paused | Progress::Skipped(_)))
+    };
+    let is_verdict = |check: &&Check| {
+        let mut owners = claims.parsers().iter().filter(|parser| claims.is_signal_of(parser, check));
+        owners.any(|parser| !claims.ignores_check(parser, check) && !is_notice(parser.name()))
+    };
+    checks.iter().filter(|check| check.state == CheckState::Failed).filter(is_verdict).cloned().collect()
 }

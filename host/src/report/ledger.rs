@@ -6,11 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::packing::{self, Unreadable};
 use crate::anchor::Trace;
-use crate::model::{Finding, Outcome};
+use crate::model::{Category, Finding, LineRange, Outcome, Severity, Tracking};
+use crate::secrets::Secrets;
 use crate::text;
 
 /// Tries are only a cache of the last outcomes, so they are capped.
 const MAX_TRIES: usize = 300;
+
+/// Rows only let a removed finding be listed, so they are capped too.
+const MAX_ROWS: usize = 200;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,6 +34,9 @@ pub struct Ledger {
     pub attempts: BTreeMap<String, u32>,
     /// By the last commit that a person pushed.
     pub escalations: BTreeMap<String, Escalation>,
+    /// The findings with a key that rounds have seen, which their bots may since have removed.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rows: BTreeMap<String, Row>,
     /// By head, then by id: how the last round left the findings that it did not fix.
     tries: BTreeMap<String, BTreeMap<String, Try>>,
 }
@@ -39,6 +46,18 @@ pub struct FixRecord {
     pub commit: String,
     pub trace: Trace,
     pub partial: bool,
+}
+
+/// Enough of a finding to list it once its comment no longer does.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Row {
+    pub bot: String,
+    pub comment_id: String,
+    pub path: Option<String>,
+    pub lines: Option<LineRange>,
+    pub title: String,
+    pub severity: Severity,
+    pub category: Category,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +99,7 @@ impl Ledger {
         add_missing(&mut self.dismissals, other.dismissals);
         add_missing(&mut self.proposals, other.proposals);
         add_missing(&mut self.stacks, other.stacks);
+        add_missing(&mut self.rows, other.rows);
         add_missing(&mut self.tries, other.tries);
         for (head, attempts) in other.attempts {
             self.attempts.entry(head).and_modify(|own| *own = attempts.max(*own)).or_insert(attempts);
@@ -139,8 +159,31 @@ impl Ledger {
         is_news
     }
 
+    /// Remembers each finding that has a key. True if any is new.
+    pub fn record_rows(&mut self, findings: &[Finding], secrets: &Secrets) -> bool {
+        let known = self.rows.len();
+        let sources = findings.iter().flat_map(|finding| finding.sources.iter().map(move |source| (finding, source)));
+        for (finding, source) in sources.filter(|(_, source)| source.tracking == Tracking::ByKey) {
+            if self.rows.len() >= MAX_ROWS {
+                break;
+            }
+            self.rows.entry(source.id.clone()).or_insert_with(|| Row {
+                bot: source.bot.clone(),
+                comment_id: source.comment_id.clone(),
+                path: finding.path().map(|path| text::one_line(&secrets.redact(path), 300)),
+                lines: finding.lines(),
+                title: text::one_line(&secrets.redact(&finding.title), 120),
+                severity: finding.rating.severity,
+                category: finding.rating.category,
+            });
+        }
+        self.rows.len() > known
+    }
+
+    /// Drops what no decision depends on, to make room.
     pub(super) fn forget_tries(&mut self) {
         self.tries.clear();
+        self.rows.clear();
     }
 
     pub fn dismissal_of(&self, finding: &Finding) -> Option<&Dismissal> {

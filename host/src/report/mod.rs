@@ -13,7 +13,7 @@ mod update;
 
 pub use comment::Reports;
 pub use dismissal::post_dismissal;
-pub use ledger::{Dismissal, Escalation, FixRecord, Ledger};
+pub use ledger::{Dismissal, Escalation, FixRecord, Ledger, Row};
 pub use replies::answer;
 pub use requests::{ask_for_review, bots_asked};
 pub use section::{RoundSummary, escalation_section, round_section, too_late_section};

@@ -18,7 +18,7 @@ use crate::pull::PullRequest;
 use crate::{Error, Result, text, triage};
 
 pub struct Review {
-    head: Arc<Head>,
+    pub head: Arc<Head>,
     /// Rated, in the order to fix them.
     pub findings: Vec<Finding>,
 }

@@ -89,14 +89,22 @@ impl<'f> Case<'f> {
 
     /// Ends it before any fixer is asked, if the guardrails would refuse every fix.
     pub fn screen(&mut self, guard: &Guard, is_reviewed_anyway: bool) {
+        let is_approved = self.doubts_are_lifted;
         self.doubts_are_lifted |= is_reviewed_anyway;
         let path = self.finding.path();
-        if let Some(reason) = path.and_then(|path| guard.forbids(path)) {
+        if let Some(reason) = path.and_then(|path| guard.findings.forbids(path)) {
             self.stop(reason);
         } else if let (Some(path), None) = (path, &self.placed.path) {
             self.end(Outcome::Manual, format!("{path} is not in the head. If the finding is moot, dismiss it"));
+        } else if !self.finding.is_trusted && !is_approved {
+            // No delivery lifts this, as the gates would run its edit, or a model read its words, before any review.
+            let id = self.finding.id();
+            let bot = self.finding.bot();
+            self.stop(format!(
+                "{bot} is an unknown app, so its fix needs approval: read it, then pass `--approve {id}`"
+            ));
         } else {
-            self.doubt(guard.doubts_finding(self.finding));
+            self.doubt(guard.findings.doubts(self.finding));
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod case;
 mod landing;
+mod route;
 mod verifying;
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
@@ -9,6 +10,7 @@ use std::sync::Arc;
 
 use case::{Case, Progress};
 pub use landing::{Landed, Mended, Tried};
+pub use route::assign_routes;
 
 use crate::Result;
 use crate::agent::CodingAgent;
@@ -52,6 +54,7 @@ pub struct Subject<'a> {
 /// Gives every remaining finding an outcome. Those whose fix passed are `proposed`.
 pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], options: &Options) -> Result<Mended> {
     let approved: HashSet<_> = options.approve.iter().map(|id| find_by_id(findings, id)).collect::<Result<_>>()?;
+    route::assign_for_round(session, subject, findings)?;
     let mut cases = Vec::new();
     for (index, finding) in findings.iter_mut().enumerate() {
         let is_wanted =

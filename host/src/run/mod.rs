@@ -18,7 +18,7 @@ mod watch;
 pub use create::create;
 pub use escalate::Reason;
 use steps::{Run, View};
-pub use trigger::{on_review, read_event};
+pub use trigger::{Trigger, on_review, read_event};
 
 use crate::config::{FILE_NAME, Layer, Trust};
 use crate::fix::Fixed;

@@ -1,6 +1,7 @@
 //! One guarded round for a CI event.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::escalate::{self, LABEL};
 use super::{Ending, Ran, Reason, Run, RunOptions, View, sight};
@@ -16,6 +17,19 @@ use crate::{Error, Result, files, fix, report};
 struct Payload {
     action: Option<String>,
     review: Option<Identified>,
+    comment: Option<Identified>,
+    issue: Option<Issue>,
+}
+
+#[derive(Deserialize)]
+struct Issue {
+    pull_request: Option<IgnoredAny>,
+}
+
+/// What started a job: the id of a submitted review, or of a new or edited comment in the conversation.
+pub enum Trigger {
+    Review(String),
+    Comment(String),
 }
 
 #[derive(Deserialize)]
@@ -23,8 +37,8 @@ struct Identified {
     id: u64,
 }
 
-/// The id of the review whose submission started this job or, as the inner error, what started it instead.
-pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
+/// What started this job or, as the inner error, why that starts no round.
+pub fn read_event(env: &Environment) -> Result<Result<Trigger, String>> {
     let path = env.get("GITHUB_EVENT_PATH").ok_or_else(|| {
         Error::usage("there is no CI event: GITHUB_EVENT_PATH is not set")
             .hint("Outside a workflow, use `prmend fix` or `prmend run`.")
@@ -33,20 +47,23 @@ pub fn read_event(env: &Environment) -> Result<Result<String, String>> {
         Error::usage(format!("could not read the event, {path}: {error}")).hint("Check GITHUB_EVENT_PATH.")
     })?;
     let name = env.get("GITHUB_EVENT_NAME").unwrap_or("pull_request_review");
-    Ok(match (name, payload.action.as_deref(), payload.review) {
-        ("pull_request_review", Some("submitted"), Some(review)) => Ok(review.id.to_string()),
-        (_, Some(action), _) => Err(format!("the event is {name} {action}, not a submitted review")),
-        (_, None, _) => Err(format!("the event is {name}, not a submitted review")),
+    let is_on_pull = payload.issue.is_some_and(|issue| issue.pull_request.is_some());
+    Ok(match (name, payload.action.as_deref(), payload.review, payload.comment) {
+        ("pull_request_review", Some("submitted"), Some(review), _) => Ok(Trigger::Review(review.id.to_string())),
+        ("issue_comment", ..) if !is_on_pull => Err("the comment is not on a pull request".into()),
+        ("issue_comment", Some("created" | "edited"), _, Some(comment)) => Ok(Trigger::Comment(comment.id.to_string())),
+        (_, Some(action), ..) => Err(format!("the event is {name} {action}, not a submitted review or a comment")),
+        (_, None, ..) => Err(format!("the event is {name}, not a submitted review or a comment")),
     })
 }
 
-/// The event only says which review it is. All that is judged comes from the forge, as it is now.
-pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, options: &RunOptions) -> Result<Ran> {
+/// The event only says which review or comment it is. All that is judged comes from the forge, as it is now.
+pub fn on_review(pull: &PullRequest, snapshot: Snapshot, trigger: &Trigger, options: &RunOptions) -> Result<Ran> {
     if let Some(ending) = super::ruled_out(&pull.session, &*pull.forge, options)? {
         return Ok(ending.into());
     }
     let mut ran = Run::with(pull, snapshot, options, |run, snapshot| {
-        let requests_changes = match screen(pull, &snapshot, review_id) {
+        let requests_changes = match screen(pull, &snapshot, trigger) {
             Ok(requests_changes) => requests_changes,
             Err(why) => return Ok((Ending::Declined(why), None)),
         };
@@ -60,6 +77,10 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
             view.status.exam.findings.iter().filter(is_blocking).partition(|f| f.outcome == Outcome::Proposed);
         let why_not = match (wanted.first(), offered.first()) {
             _ if escalate::is_labelled(&view.status.exam.snapshot) => format!("it is labelled {LABEL}"),
+            // Bots edit their summaries often, and each attempt counts.
+            (Some(_), _) if !wanted.iter().any(|finding| trigger.concerns(finding)) => {
+                "the comment holds no finding that remains".into()
+            }
             (Some(_), _) => return attempt(run, view, requests_changes),
             (None, Some(_)) => "a fix for each finding has been offered to the author".into(),
             (None, None) => "no finding remains".into(),
@@ -72,24 +93,40 @@ pub fn on_review(pull: &PullRequest, snapshot: Snapshot, review_id: &str, option
     Ok(ran)
 }
 
+impl Trigger {
+    fn concerns(&self, finding: &Finding) -> bool {
+        match self {
+            Self::Review(_) => true,
+            Self::Comment(id) => finding.sources.iter().any(|source| !source.is_inline && source.comment_id == *id),
+        }
+    }
+}
+
 /// Whether the review requests changes or, as the error, the guard that declines it.
-fn screen(pull: &PullRequest, snapshot: &Snapshot, review_id: &str) -> Result<bool, String> {
+fn screen(pull: &PullRequest, snapshot: &Snapshot, trigger: &Trigger) -> Result<bool, String> {
     let (session, facts) = (&pull.session, &snapshot.pull);
-    let review =
-        snapshot.comments.iter().find(|comment| comment.kind == CommentKind::Review && comment.id == review_id);
-    let review = review.ok_or("the pull request has no such review")?;
+    let (kind, id) = match trigger {
+        Trigger::Review(id) => (CommentKind::Review, id),
+        Trigger::Comment(id) => (CommentKind::Conversation, id),
+    };
+    let noun = if kind == CommentKind::Review { "review" } else { "comment" };
+    let review = snapshot.comments.iter().find(|comment| comment.kind == kind && comment.id == *id);
+    let review = review.ok_or_else(|| format!("the pull request has no such {noun}"))?;
     let claims = Claims::new(&session.plugins, &session.config.bots, &|_| false);
     let requests_changes = review.verdict == Some(Verdict::ChangesRequested);
+    // A review may be an empty wrapper, so its author decides. A comment must be one that a parser reads, and not ours.
+    let is_known = match trigger {
+        Trigger::Review(_) => claims.parsers().iter().any(|parser| claims.owns(parser, &review.author)),
+        Trigger::Comment(_) => claims.reader(review).is_some(),
+    };
     let guards = [
-        (
-            !claims.parsers().iter().any(|parser| claims.owns(parser, &review.author)),
-            format!("{} is not a known bot", review.author.login),
-        ),
+        (!is_known, format!("{} is not a known bot", review.author.login)),
+        (claims.ignores(&review.author), format!("bots.ignore names {}", review.author.login)),
         (facts.draft, "the pull request is a draft".into()),
         (facts.from_fork, "the pull request is from a fork".into()),
         (
             session.config.event.changes_requested_only && !requests_changes,
-            "the review does not request changes".into(),
+            format!("the {noun} does not request changes"),
         ),
     ];
     guards.into_iter().find(|(declines, _)| *declines).map_or(Ok(requests_changes), |(_, why)| Err(why))

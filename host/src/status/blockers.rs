@@ -74,6 +74,7 @@ impl Facts<'_> {
         });
         let mut blockers: Vec<_> =
             self.reviews().into_iter().chain(self.ci().1).chain(self.findings()).chain(self.people()).collect();
+        blockers.extend(self.failed_bot_checks());
         blockers.extend(self.forge(&blockers).into_iter().chain(faults));
         blockers
     }

@@ -15,7 +15,7 @@ pub enum Checks {
 }
 
 impl Facts<'_> {
-    fn required_checks(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn required_checks(&self) -> impl Iterator<Item = &String> {
         let named = if let RequiredChecks::Named(names) = &self.config.checks.required { &names[..] } else { &[] };
         named.iter().chain(self.rules.required_checks.iter().filter(|name| !named.contains(name)))
     }

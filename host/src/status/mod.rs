@@ -1,6 +1,7 @@
 //! Whether a pull request is ready to merge. Ready means proved: silence is never a pass.
 
 mod blockers;
+mod bot_checks;
 mod checks;
 
 pub use blockers::{Blocker, BlockerKind};

@@ -28,6 +28,11 @@ pub fn merge(findings: &mut Vec<Finding>) {
     }
 }
 
+/// Findings merge only if this is equal. An unknown app's words must not pass under another's trust or approval.
+fn circle(finding: &Finding) -> Option<&str> {
+    (!finding.is_trusted).then(|| finding.bot())
+}
+
 fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
     let mut first_with_edit = HashMap::with_capacity(findings.len());
     for (index, finding) in findings.iter().enumerate() {
@@ -35,7 +40,7 @@ fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
         {
             // The same numbers in another commit are other lines.
             let commit = if anchor.current.is_some() { &anchor.current_commit } else { &finding.commit };
-            let edit = (&anchor.path, anchor.on_old_side, commit, lines, suggestion);
+            let edit = (circle(finding), &anchor.path, anchor.on_old_side, commit, lines, suggestion);
             groups.join(*first_with_edit.entry(edit).or_insert(index), index);
         }
     }
@@ -44,8 +49,10 @@ fn join_identical_edits(findings: &[Finding], groups: &mut Groups) {
 fn join_overlapping_titles(findings: &[Finding], groups: &mut Groups) {
     let mut titled: Vec<_> = (findings.par_iter().enumerate())
         .filter(|(_, finding)| finding.is_titled)
-        .filter_map(|(index, finding)| Some(((finding.path()?, normalised(&finding.title)), finding.lines()?, index)))
-        .filter(|((_, title), ..)| !title.is_empty())
+        .filter_map(|(index, finding)| {
+            Some(((circle(finding), finding.path()?, normalised(&finding.title)), finding.lines()?, index))
+        })
+        .filter(|((.., title), ..)| !title.is_empty())
         .collect();
     titled.par_sort_unstable();
     for alike in titled.chunk_by(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {

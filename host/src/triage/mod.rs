@@ -3,12 +3,14 @@
 mod merge;
 mod rate;
 mod recover;
+mod removed;
 mod standing;
 
 use std::cmp::Reverse;
 
 pub use merge::normalised;
 pub use recover::recover_fixes;
+pub use removed::restore_removed;
 pub use standing::{Evidence, Standing, close_by_threads, skip_below};
 
 use crate::event::Events;

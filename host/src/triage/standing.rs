@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::anchor::{Locator, Place, Presence};
-use crate::model::{Account, Finding, Outcome, Severity, Source, same_commit, short_commit};
+use crate::model::{Account, Finding, Outcome, Severity, Source, Tracking, same_commit, short_commit};
 use crate::parse::BotState;
 use crate::report::{FixRecord, Ledger};
 
@@ -30,7 +30,7 @@ impl Evidence<'_> {
             Some(fix) => fix.commit != self.head,
             None if self.is_proposed(finding) => true,
             None => {
-                let is_older = finding.known_commit().is_some_and(|commit| commit != self.head);
+                let is_older = finding.known_commit().is_some_and(|commit| !same_commit(commit, self.head));
                 is_older && self.dismissal(finding).or_else(|| self.closure(finding)).is_none()
             }
         })
@@ -85,7 +85,12 @@ impl Evidence<'_> {
     fn is_raised_again(&self, finding: &Finding) -> bool {
         let (fixed, new): (Vec<_>, Vec<_>) =
             finding.sources.iter().partition(|s| self.ledger.fixes.contains_key(&s.id));
-        new.iter().any(|new| fixed.iter().all(|fixed| fixed.commit != new.commit))
+        // A comment that is edited in place repeats a finding under its old id.
+        let is_still_listed = |source: &&Source| {
+            let is_about_head = source.commit.as_ref().is_some_and(|commit| same_commit(commit, self.head));
+            !source.is_inline && !source.addressed && is_about_head
+        };
+        new.iter().any(|new| fixed.iter().all(|fixed| fixed.commit != new.commit)) || fixed.iter().any(is_still_listed)
     }
 
     fn closure(&self, finding: &Finding) -> Option<String> {
@@ -139,12 +144,15 @@ fn closure(
     let is_closed = finding.sources.iter().all(|source| source.addressed || is_resolved(source) || is_covered(source));
     is_closed.then(|| match finding.sources.iter().any(is_resolved) {
         true => "its thread is resolved".into(),
+        false if finding.sources[0].tracking == Tracking::Removed => "its bot no longer lists it".into(),
         false => "its bot marked it as addressed".into(),
     })
 }
 
+/// An unknown app's finding is never skipped, as its severity is only a guess.
 pub fn skip_below(findings: &mut [Finding], threshold: Severity) {
-    for finding in findings.iter_mut().filter(|f| f.outcome.remains() && f.rating.severity < threshold) {
+    for finding in findings.iter_mut().filter(|f| f.outcome.remains() && f.is_trusted && f.rating.severity < threshold)
+    {
         finding.settle(Outcome::Skipped, format!("{} is under the threshold, {threshold}", finding.rating.severity));
     }
 }

@@ -113,7 +113,7 @@ pub struct PullArg {
 pub struct Source {
     #[command(flatten)]
     pub pull: PullArg,
-    /// Read saved comments instead of a pull request; - is standard input
+    /// Read saved comments or SARIF instead of a pull request; - is standard input
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "pr")]
     pub from: Vec<PathBuf>,
 }

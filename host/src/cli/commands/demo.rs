@@ -14,9 +14,9 @@ pub fn run(setup: Setup, console: &Console) -> Result<Exit> {
     console.note(&format!("Running there: prmend fix --from {review}"));
 
     let (session, options) = (Session::local(setup)?, Options::default());
-    let comments = super::read_saved(&[review.into()], &session.setup)?;
+    let saved = super::read_saved(&[review.into()], &session.setup)?;
     run_if_enabled(&session, &Default::default(), console, || {
-        fix::fix_saved(&session, &comments, &options, Unconfined::Allowed)
+        fix::fix_saved(&session, &saved, &options, Unconfined::Allowed)
     })?;
     console.note(&format!("To look around: git -C {folder} log --all --patch"));
     Ok(Exit::Done)

@@ -33,9 +33,9 @@ pub fn run(args: &FixArgs, mut setup: Setup, console: &Console) -> Result<Exit> 
     }
     setup.flags.push(local_delivery());
     let session = Session::local(setup)?;
-    let comments = super::read_saved(&args.source.from, &session.setup)?;
+    let saved = super::read_saved(&args.source.from, &session.setup)?;
     run_if_enabled(&session, &args.round, console, || {
-        fix::fix_saved(&session, &comments, &options, Unconfined::IfUserAgrees)
+        fix::fix_saved(&session, &saved, &options, Unconfined::IfUserAgrees)
     })
 }
 

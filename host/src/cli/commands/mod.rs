@@ -17,12 +17,12 @@ pub mod verify;
 
 use std::path::PathBuf;
 
-use prmend::model::Comment;
+use prmend::feedback::Saved;
 use prmend::session::Setup;
 use prmend::{Error, Result, feedback, files};
 
-/// The comments in the files of `--from`.
-fn read_saved(paths: &[PathBuf], setup: &Setup) -> Result<Vec<Comment>> {
+/// What the files of `--from` hold.
+fn read_saved(paths: &[PathBuf], setup: &Setup) -> Result<Saved> {
     let read = |path: &PathBuf| {
         let (name, bytes) = match path.to_str() {
             Some("-") => ("standard input".into(), files::read_limited(std::io::stdin().lock(), feedback::MAX_BYTES)),
@@ -30,7 +30,9 @@ fn read_saved(paths: &[PathBuf], setup: &Setup) -> Result<Vec<Comment>> {
         };
         let unreadable =
             |error| Error::usage(format!("could not read {name}: {error}")).hint("Check the file given to --from.");
-        feedback::parse_saved(&name, &bytes.map_err(unreadable)?)
+        let modified = std::fs::metadata(setup.folder.join(path)).and_then(|file| file.modified()).ok();
+        let written_at = modified.and_then(|time| time.try_into().ok());
+        Ok(feedback::parse_saved(&name, &bytes.map_err(unreadable)?)?.written_at(written_at))
     };
     Ok(feedback::join_saved(paths.iter().map(read).collect::<Result<_>>()?, &setup.events))
 }

@@ -2,7 +2,7 @@ use prmend::llm::Usage;
 use prmend::pull::PullRequest;
 use prmend::review::{self, Review};
 use prmend::session::Setup;
-use prmend::{Result, fix, text};
+use prmend::{Result, fix, round, text};
 use serde::Serialize;
 
 use crate::cli::args::ReviewArgs;
@@ -34,8 +34,9 @@ pub fn run(args: &ReviewArgs, mut setup: Setup, console: &Console) -> Result<Exi
         });
     }
 
-    let (Review { findings, .. }, posted) = review_and_post()?;
+    let (Review { mut findings, head }, posted) = review_and_post()?;
     if console.wants_json {
+        round::assign_routes(session, Some(&head), &Default::default(), &mut findings)?;
         let findings = json::Findings::new(&findings, console.warnings());
         console.print_json(&Report { findings, posted, usage: session.usage() })?;
     } else {

@@ -83,11 +83,11 @@ fn targets(args: &RunArgs, setup: &Setup) -> Result<Vec<(Arc<dyn Forge>, u64)>> 
 pub fn event(args: &RoundArgs, mut setup: Setup, console: &Console) -> Result<Exit> {
     setup.flags.extend(args.layers());
     let result = match run::read_event(&setup.env)? {
-        Ok(review) => {
+        Ok(trigger) => {
             let (forge, number) = pull::connect(&setup, None)?;
             let options = RunOptions { round: args.options(), ..RunOptions::default() };
             let opened = PullRequest::on(setup.clone(), forge, number);
-            let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &review, &options));
+            let ran = opened.and_then(|(pull, snapshot)| run::on_review(&pull, snapshot, &trigger, &options));
             ended(number, ran, &setup.events)
         }
         Err(why) => (None, Ending::Declined(why).into()),

@@ -147,6 +147,11 @@ impl Forge for GitHub {
         pulse::take(self, number)
     }
 
+    fn annotations(&self, check: &Check) -> Result<Vec<crate::model::Annotation>> {
+        let Some(id) = &check.id else { return Ok(Vec::new()) };
+        Ok(checks::annotations(self, id)?)
+    }
+
     fn check_report(&self, check: &Check) -> Result<CheckReport> {
         checks::report(self, check)
     }

@@ -1,4 +1,4 @@
-//! Reads any account that the user names, and people.
+//! Reads any account that the user names, people, and the apps that no parser claims.
 
 #[cfg(test)]
 mod tests;
@@ -16,7 +16,7 @@ impl Parser for Generic {
             return listed(body.blocks());
         }
         let badge = |line| markdown::badge(line).and_then(|(alt, rest)| Some((severity(alt)?, rest)));
-        let tag = body.take(|line| markdown::severity_tag(line).or_else(|| badge(line)));
+        let tag = body.take(|line| markdown::severity_tag(line).or_else(|| badge(line)).or_else(|| rating(line)));
         let severity_label = tag.or_else(|| body.take_lines(stated_severity).into_iter().next());
         let title = body.take(markdown::heading).or_else(|| body.take_bold_line());
         Finding { severity_label, ..body.into_finding(title) }.into()
@@ -43,6 +43,13 @@ fn listed(blocks: &[Block]) -> Reading {
 fn severity(text: &str) -> Option<String> {
     let label = markdown::label(text);
     label.split(' ').next().filter(|word| Severity::from_label(word).is_some()).map(Into::into)
+}
+
+/// A line that is only a rating, such as `<sub>:red_circle: HIGH RISK</sub>`.
+fn rating(line: &str) -> Option<(String, &str)> {
+    let label = (line.len() <= 200).then(|| markdown::label(line))?;
+    let (word, noun) = label.split_once(' ')?;
+    ["risk", "severity", "priority"].contains(&noun).then(|| Some((severity(word)?, "")))?
 }
 
 /// A line such as `Severity: HIGH`.

@@ -14,6 +14,10 @@ fn reads_common_ways_to_give_a_severity() {
         ("nit: rename it", Some("nit"), "rename it"),
         ("![P1 Badge](b.svg) **Leak**\nClose it.", Some("p1"), "Leak"),
         ("### Leak\nClose it.\n<sub>Severity: HIGH</sub>", Some("high"), "Leak"),
+        ("<sub>:red_circle: HIGH RISK</sub>\n\nThis leaks.", Some("high"), "This leaks."),
+        ("<!-- hidden -->\n🟠 **High** This leaks.", Some("high"), "This leaks."),
+        ("🟡 **Nit**: rename it", Some("nit"), "rename it"),
+        ("High risk of a leak", None, "High risk of a leak"),
         ("```suggestion\nclose()\n```", None, ""),
     ] {
         let finding = inline(&Generic, body);

@@ -11,7 +11,7 @@ use std::thread;
 
 use jiff::Timestamp;
 pub use own_job::OwnJob;
-pub use report::report;
+pub use report::{annotations, report};
 use serde::Deserialize;
 
 use self::runs::{CheckRun, CheckRuns, WorkflowRun, WorkflowRuns};

@@ -1,25 +1,18 @@
 //! A failed check's annotations, and its job's log.
 
-use serde::Deserialize;
-
 use crate::Result;
 use crate::forge::CheckReport;
-use crate::forge::client::Tolerate;
+use crate::forge::client::{Fault, Tolerate};
 use crate::forge::github::{GitHub, UNAVAILABLE};
-use crate::model::{Check, Diagnostic};
+use crate::model::{Annotation, Check, Diagnostic};
 
-#[derive(Deserialize)]
-struct Annotation {
-    path: String,
-    start_line: Option<u32>,
-    annotation_level: Option<String>,
-    message: Option<String>,
+pub fn annotations(github: &GitHub, check_run: &str) -> Result<Vec<Annotation>, Fault> {
+    github.client.list(github.url(&["check-runs", check_run, "annotations"]))
 }
 
 pub fn report(github: &GitHub, check: &Check) -> Result<CheckReport> {
     let Some(id) = &check.id else { return Ok(CheckReport::default()) };
-    let annotations = github.client.list::<Annotation>(github.url(&["check-runs", id, "annotations"]));
-    let failures = annotations.tolerate(UNAVAILABLE)?.into_iter().flatten();
+    let failures = annotations(github, id).tolerate(UNAVAILABLE)?.into_iter().flatten();
     let annotations = failures
         .filter(|annotation| annotation.annotation_level.as_deref() == Some("failure"))
         .map(|found| Diagnostic {

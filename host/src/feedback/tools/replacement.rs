@@ -1,0 +1,226 @@
+//! Turns a SARIF fix, which replaces characters, into a suggestion, which replaces lines.
+
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use crate::model::LineRange;
+
+/// How many unchanged lines the diff quotes around a change.
+const CONTEXT: usize = 3;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Replacement {
+    deleted_region: Region,
+    inserted_content: Option<Content>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(rename_all = "camelCase")]
+pub struct Region {
+    pub start_line: Option<u32>,
+    pub start_column: Option<u32>,
+    end_line: Option<u32>,
+    /// One past the last character.
+    end_column: Option<u32>,
+    /// -1 stands for none.
+    char_offset: Option<i64>,
+    char_length: Option<usize>,
+    byte_offset: Option<i64>,
+    byte_length: Option<usize>,
+    pub snippet: Option<Content>,
+}
+
+#[derive(Deserialize)]
+pub struct Content {
+    pub text: Option<String>,
+}
+
+/// What a report's columns count.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ColumnUnit {
+    UnicodeCodePoints,
+    Utf16CodeUnits,
+    /// SARIF does not allow it, but some tools that name no unit use it.
+    Bytes,
+}
+
+/// New text for whole lines.
+pub struct Suggestion {
+    pub lines: LineRange,
+    pub text: String,
+    /// The same change with its context, which shows a fixer that the lines are exact.
+    pub diff: String,
+}
+
+impl ColumnUnit {
+    /// The byte at which `count` of these units end in `text`.
+    fn offset(self, text: &str, count: usize) -> Option<usize> {
+        let mut units = 0;
+        for (offset, character) in text.char_indices() {
+            if units >= count {
+                return (units == count).then_some(offset);
+            }
+            units += match self {
+                Self::UnicodeCodePoints => 1,
+                Self::Utf16CodeUnits => character.len_utf16(),
+                Self::Bytes => character.len_utf8(),
+            };
+        }
+        (units == count).then_some(text.len())
+    }
+}
+
+impl Region {
+    /// A region that ends at the start of a line holds nothing of that line.
+    pub fn last_line(&self, start: u32) -> u32 {
+        let end = self.end_line.unwrap_or(start);
+        if end > start && self.end_column == Some(1) { end - 1 } else { end }
+    }
+
+    fn bytes_in(&self, file: &str, unit: ColumnUnit) -> Option<Range<usize>> {
+        let offset = |given: Option<i64>| usize::try_from(given?).ok();
+        let span = |unit: ColumnUnit, start: usize, length: Option<usize>| {
+            Some(unit.offset(file, start)?..unit.offset(file, start.checked_add(length.unwrap_or(0))?)?)
+        };
+        match (self.start_line, offset(self.char_offset)) {
+            (Some(line), _) => {
+                let start = position(file, line, Some(self.start_column.unwrap_or(1)), unit)?;
+                Some(start..position(file, self.end_line.unwrap_or(line), self.end_column, unit)?)
+            }
+            (None, Some(start)) => span(unit, start, self.char_length),
+            (None, None) => span(ColumnUnit::Bytes, offset(self.byte_offset)?, self.byte_length),
+        }
+    }
+}
+
+/// The byte of a line's column or, with none, of the line's end.
+fn position(file: &str, line: u32, column: Option<u32>, unit: ColumnUnit) -> Option<usize> {
+    let first = file.len() - without_bom(file).len();
+    let mut starts = std::iter::once(first).chain(memchr::memchr_iter(b'\n', file.as_bytes()).map(|end| end + 1));
+    let start = starts.nth((line as usize).checked_sub(1)?)?;
+    let content = file[start..].lines().next().unwrap_or_default();
+    match column {
+        Some(column) => Some(start + unit.offset(content, (column as usize).checked_sub(1)?)?),
+        None => Some(start + content.len()),
+    }
+}
+
+fn without_bom(file: &str) -> &str {
+    file.strip_prefix('\u{feff}').unwrap_or(file)
+}
+
+fn apply(file: &str, replacements: &[Replacement], unit: ColumnUnit) -> Option<String> {
+    let mut edits = Vec::new();
+    for Replacement { deleted_region, inserted_content } in replacements {
+        let inserted = inserted_content.as_ref().map_or(Some(""), |content| content.text.as_deref())?;
+        edits.push((deleted_region.bytes_in(file, unit)?, inserted));
+    }
+    edits.sort_by_key(|(at, _)| (at.start, at.end));
+    let mut fixed = String::new();
+    let mut next = 0;
+    for (at, inserted) in edits {
+        // Both fail on a region that runs backwards or overlaps the one before.
+        fixed += file.get(next..at.start)?;
+        file.get(at.clone())?;
+        fixed += inserted;
+        next = at.end;
+    }
+    Some(fixed + &file[next..])
+}
+
+/// The fixed file. Tools that name no unit count in different ones, so all that fit must give the same result.
+fn fixed_file(file: &str, replacements: &[Replacement], unit: Option<ColumnUnit>) -> Option<String> {
+    let units = match unit {
+        Some(unit) => vec![unit],
+        None => vec![ColumnUnit::UnicodeCodePoints, ColumnUnit::Utf16CodeUnits, ColumnUnit::Bytes],
+    };
+    let mut results = units.into_iter().filter_map(|unit| apply(file, replacements, unit));
+    let first = results.next()?;
+    results.all(|other| other == first).then_some(first)
+}
+
+/// `None` if the replacements do not fit the file, or change none of its lines.
+pub fn suggest(file: &str, replacements: &[Replacement], unit: Option<ColumnUnit>) -> Option<Suggestion> {
+    if replacements.is_empty() {
+        return None;
+    }
+    let fixed = fixed_file(file, replacements, unit)?;
+    let old: Vec<_> = without_bom(file).lines().collect();
+    let new: Vec<_> = without_bom(&fixed).lines().collect();
+    if old == new || old.is_empty() {
+        return None;
+    }
+    let mut above = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let mut below = old[above..].iter().rev().zip(new[above..].iter().rev()).take_while(|(a, b)| a == b).count();
+    // A suggestion must replace something, so an insertion takes in a neighbour.
+    if above + below == old.len() {
+        if below > 0 { below -= 1 } else { above -= 1 }
+    }
+    let with_margin = |lines: &[&str], margin: usize| -> String {
+        let shown = above.saturating_sub(margin)..lines.len() - below.saturating_sub(margin);
+        lines[shown].iter().flat_map(|line| [*line, "\n"]).collect()
+    };
+    let before = with_margin(&old, CONTEXT);
+    let after = with_margin(&new, CONTEXT);
+    Some(Suggestion {
+        lines: LineRange::new(u32::try_from(above + 1).ok()?, u32::try_from(old.len() - below).ok()?)?,
+        text: with_margin(&new, 0),
+        diff: similar::TextDiff::from_lines(&before, &after).unified_diff().context_radius(CONTEXT).to_string(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// The suggestion as `lines=text`.
+    fn suggested(file: &str, edits: &[(Value, &str)], unit: Option<ColumnUnit>) -> Option<String> {
+        let replacement = |(region, text): &(Value, &str)| {
+            serde_json::from_value(json!({"deletedRegion": region, "insertedContent": {"text": text}})).unwrap()
+        };
+        let suggestion = suggest(file, &edits.iter().map(replacement).collect::<Vec<_>>(), unit)?;
+        Some(format!("{}={}", suggestion.lines, suggestion.text))
+    }
+
+    fn columns(line: u32, start: u32, end: u32) -> Value {
+        json!({"startLine": line, "startColumn": start, "endColumn": end})
+    }
+
+    #[test]
+    fn each_kind_of_region_gives_whole_lines_whatever_the_line_ends() {
+        for file in ["ab\ncd\nef\n", "\u{feff}ab\r\ncd\r\nef"] {
+            for (region, text, expected) in [
+                (columns(1, 2, 3), "X", "1=aX\n"),
+                (json!({"startLine": 2}), "X", "2=X\n"),
+                (json!({"startLine": 2, "endLine": 3, "endColumn": 1}), "", "2="),
+                (columns(2, 1, 1), "X\r\n", "2=X\ncd\n"),
+                (columns(3, 3, 3), "\nX", "3=ef\nX\n"),
+            ] {
+                assert_eq!(suggested(file, &[(region, text)], None).as_deref(), Some(expected), "{file:?}");
+            }
+        }
+        let by_offsets = [(json!({"byteOffset": 4, "byteLength": 1}), "Y"), (json!({"charOffset": 1}), "X")];
+        assert_eq!(suggested("ab\ncd\nef\n", &by_offsets, None).as_deref(), Some("1-2=aXb\ncY\n"));
+    }
+
+    #[test]
+    fn columns_after_wide_characters_need_a_unit() {
+        let with = |unit| suggested("😀abcdef\n", &[(columns(1, 5, 6), "X")], unit);
+        assert_eq!(with(Some(ColumnUnit::UnicodeCodePoints)).as_deref(), Some("1=😀abcXef\n"));
+        assert_eq!(with(Some(ColumnUnit::Utf16CodeUnits)).as_deref(), Some("1=😀abXdef\n"));
+        assert_eq!(with(None), None);
+    }
+
+    #[test]
+    fn regions_that_do_not_fit_give_no_fix() {
+        for region in [columns(0, 1, 2), columns(9, 1, 2), columns(1, 2, 9), columns(1, 3, 1), json!({})] {
+            assert_eq!(suggested("ab\ncd\n", &[(region, "X")], None), None);
+        }
+        assert_eq!(suggested("ab\n", &[(columns(1, 1, 3), "X"), (columns(1, 2, 3), "Y")], None), None);
+    }
+}
