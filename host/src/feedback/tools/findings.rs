@@ -104,7 +104,7 @@ fn finding(report: &Report, problem: &Problem, path: Option<&str>, seen: Option<
     let version = seen.map_or("", |seen| &seen.digest);
     let id = digest::short_id([rule, path.unwrap_or_default(), &position, &problem.message, version]);
 
-    let fix = seen.and_then(|seen| suggest(&seen.text, &problem.replacements, report.column_unit));
+    let fix = seen.and_then(|seen| suggest(&seen.text, problem, report.column_unit));
     let lines = fix.as_ref().map(|fix| fix.lines).or(problem.lines);
     let author = Account { login: report.tool.clone(), kind: AccountKind::App };
     let comment = Comment {

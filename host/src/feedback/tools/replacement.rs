@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
+use super::Problem;
 use crate::model::LineRange;
 
 /// How many unchanged lines the diff quotes around a change.
@@ -112,11 +113,29 @@ fn without_bom(file: &str) -> &str {
     file.strip_prefix('\u{feff}').unwrap_or(file)
 }
 
-fn apply(file: &str, replacements: &[Replacement], unit: ColumnUnit) -> Option<String> {
+/// The bytes that `inserted` stands for. Semgrep names only the match, and yet gives the whole of its fixed lines.
+/// `None` if it looks like whole lines, but not like these.
+fn widened(file: &str, at: Range<usize>, inserted: &str) -> Option<Range<usize>> {
+    let before = without_bom(file.get(..at.start)?.rsplit('\n').next()?);
+    let after = file.get(at.end..)?.lines().next().unwrap_or_default();
+    let indent = &before[..before.len() - before.trim_start().len()];
+    let opens_with = |text: &str| !text.is_empty() && inserted.starts_with(text);
+    if at.is_empty() {
+        Some(at)
+    } else if inserted.strip_prefix(before).is_some_and(|rest| rest.ends_with(after)) {
+        Some(at.start - before.len()..at.end + after.len())
+    } else {
+        (!opens_with(before) && !opens_with(indent)).then_some(at)
+    }
+}
+
+fn apply(file: &str, problem: &Problem, unit: ColumnUnit) -> Option<String> {
     let mut edits = Vec::new();
-    for Replacement { deleted_region, inserted_content } in replacements {
+    for Replacement { deleted_region, inserted_content } in &problem.replacements {
         let inserted = inserted_content.as_ref().map_or(Some(""), |content| content.text.as_deref())?;
-        edits.push((deleted_region.bytes_in(file, unit)?, inserted));
+        let at = deleted_region.bytes_in(file, unit)?;
+        // Semgrep always quotes the lines. A tool that does not is taken at its word.
+        edits.push((if problem.snippet.is_some() { widened(file, at, inserted)? } else { at }, inserted));
     }
     edits.sort_by_key(|(at, _)| (at.start, at.end));
     let mut fixed = String::new();
@@ -132,22 +151,22 @@ fn apply(file: &str, replacements: &[Replacement], unit: ColumnUnit) -> Option<S
 }
 
 /// The fixed file. Tools that name no unit count in different ones, so all that fit must give the same result.
-fn fixed_file(file: &str, replacements: &[Replacement], unit: Option<ColumnUnit>) -> Option<String> {
+fn fixed_file(file: &str, problem: &Problem, unit: Option<ColumnUnit>) -> Option<String> {
     let units = match unit {
         Some(unit) => vec![unit],
         None => vec![ColumnUnit::UnicodeCodePoints, ColumnUnit::Utf16CodeUnits, ColumnUnit::Bytes],
     };
-    let mut results = units.into_iter().filter_map(|unit| apply(file, replacements, unit));
+    let mut results = units.into_iter().filter_map(|unit| apply(file, problem, unit));
     let first = results.next()?;
     results.all(|other| other == first).then_some(first)
 }
 
-/// `None` if the replacements do not fit the file, or change none of its lines.
-pub fn suggest(file: &str, replacements: &[Replacement], unit: Option<ColumnUnit>) -> Option<Suggestion> {
-    if replacements.is_empty() {
+/// `None` if the problem's fix does not fit the file, or changes none of its lines.
+pub fn suggest(file: &str, problem: &Problem, unit: Option<ColumnUnit>) -> Option<Suggestion> {
+    if problem.replacements.is_empty() {
         return None;
     }
-    let fixed = fixed_file(file, replacements, unit)?;
+    let fixed = fixed_file(file, problem, unit)?;
     let old: Vec<_> = without_bom(file).lines().collect();
     let new: Vec<_> = without_bom(&fixed).lines().collect();
     if old == new || old.is_empty() {
@@ -178,12 +197,16 @@ mod tests {
 
     use super::*;
 
-    /// The suggestion as `lines=text`.
-    fn suggested(file: &str, edits: &[(Value, &str)], unit: Option<ColumnUnit>) -> Option<String> {
+    fn problem(edits: &[(Value, &str)]) -> Problem {
         let replacement = |(region, text): &(Value, &str)| {
             serde_json::from_value(json!({"deletedRegion": region, "insertedContent": {"text": text}})).unwrap()
         };
-        let suggestion = suggest(file, &edits.iter().map(replacement).collect::<Vec<_>>(), unit)?;
+        Problem { replacements: edits.iter().map(replacement).collect(), ..Problem::default() }
+    }
+
+    /// The suggestion as `lines=text`.
+    fn suggested(file: &str, edits: &[(Value, &str)], unit: Option<ColumnUnit>) -> Option<String> {
+        let suggestion = suggest(file, &problem(edits), unit)?;
         Some(format!("{}={}", suggestion.lines, suggestion.text))
     }
 
@@ -214,6 +237,18 @@ mod tests {
         assert_eq!(with(Some(ColumnUnit::UnicodeCodePoints)).as_deref(), Some("1=😀abcXef\n"));
         assert_eq!(with(Some(ColumnUnit::Utf16CodeUnits)).as_deref(), Some("1=😀abXdef\n"));
         assert_eq!(with(None), None);
+    }
+
+    #[test]
+    fn a_fix_that_gives_its_whole_line_does_not_double_it() {
+        let line = "  x = eval(t) + 1";
+        let fixed = |inserted| {
+            let quoting = Problem { snippet: Some(line.into()), ..problem(&[(columns(1, 7, 14), inserted)]) };
+            suggest(line, &quoting, None).map(|suggestion| suggestion.text)
+        };
+        assert_eq!(fixed("  x = parse(t) + 1").as_deref(), Some("  x = parse(t) + 1\n"));
+        assert_eq!(fixed("parse(t)").as_deref(), Some("  x = parse(t) + 1\n"));
+        assert_eq!(fixed("  y = parse(t) + 1"), None);
     }
 
     #[test]
