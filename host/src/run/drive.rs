@@ -10,7 +10,11 @@ use super::watch::Watch;
 use super::{Ending, Reason, Run, View, escalate, merge};
 use crate::config::OnTimeout;
 use crate::fix::{self, Fixed, Outdated, RoundEnd};
+use crate::forge::QueueState;
 use crate::model::{Outcome, same_commit};
+use crate::parse::Progress;
+use crate::pull::Examination;
+use crate::report::Asked;
 use crate::{Result, report};
 
 impl Run<'_> {
@@ -27,8 +31,11 @@ impl Run<'_> {
             {
                 return Ok((Ending::Declined(why), Some(view)));
             }
+            let facts = &view.status.exam.snapshot.pull;
+            let was_sent = machine.head_sent_to_merge() == Some(&facts.head.commit);
+            let queue = if was_sent { pull.forge.queue_state(facts)? } else { QueueState::Absent };
             let now = Timestamp::now();
-            let ending = match machine.next(&Sight::new(pull, &view), now) {
+            let ending = match machine.next(&Sight::new(pull, &view, queue), now) {
                 // Even a wait that saw no change is followed by a reading, as polls do not see everything.
                 Action::Wait { on, until } => watch.wait(&on, until, machine.age_of_head(now)).map(|()| None)?,
                 action => self.act(action, &mut machine, &mut view)?,
@@ -51,11 +58,7 @@ impl Run<'_> {
         Ok(match action {
             Action::Ask(_) | Action::Update | Action::Merge if !self.writes() => Some(Ending::Rehearsed),
             Action::Wait { .. } => None,
-            Action::Ask(name) => {
-                let mut bots = exam.bots.iter().filter(|bot| bot.bot == name);
-                machine.asked(name.clone());
-                bots.try_for_each(|bot| report::ask_for_review(pull, &mut exam.snapshot, bot)).map(|()| None)?
-            }
+            Action::Ask(name) => self.ask(name, machine, exam)?,
             Action::TimedOut { on } => self.timed_out(on, machine),
             Action::Fix => self.fix(machine, view)?,
             Action::Update => merge::update(pull, machine, view)?.map(Ending::Escalated),
@@ -66,8 +69,24 @@ impl Run<'_> {
                 (Some(sent), merged) if !same_commit(sent, merged) => return Err(merge::overtaken(merged)),
                 _ => Some(merge::merged(pull, view)),
             },
+            Action::LeaveQueued => Some(Ending::Queued),
             Action::Closed => Some(Ending::Closed),
         })
+    }
+
+    fn ask(&self, name: String, machine: &mut Machine, exam: &mut Examination) -> Result<Option<Ending>> {
+        let Some(bot) = exam.bots.iter().find(|bot| bot.bot == name) else { return Ok(None) };
+        machine.asked(name);
+        let (why, may_review_unasked) = match report::ask_for_review(self.pull, &mut exam.snapshot, bot)? {
+            Asked::Done => return Ok(None),
+            Asked::Ignored(why) => (why, matches!(bot.progress, Progress::Absent | Progress::Done(_))),
+            Asked::Refused(why) => (why, false),
+        };
+        if !may_review_unasked && self.pull.session.config.wait.on_timeout != OnTimeout::Proceed {
+            return Ok(Some(Ending::Escalated(Reason::CannotAsk(why))));
+        }
+        self.pull.events().warn(format!("{why}. For a review, {}", report::ASK_AS_A_PERSON));
+        Ok(None)
     }
 
     fn fix(&mut self, machine: &mut Machine, view: &View) -> Result<Option<Ending>> {

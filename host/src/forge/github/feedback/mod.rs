@@ -1,13 +1,17 @@
 //! All that was said on a pull request. Each GraphQL request brings a page of every list that has more.
 
+mod force_push;
 mod list;
 mod thread;
+
+use std::sync::atomic::Ordering;
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 pub use thread::REPLIES;
 
+use self::force_push::ForcePushes;
 use self::list::{List, MAX_PAGES};
 use self::thread::ThreadNode;
 use super::GitHub;
@@ -47,6 +51,8 @@ struct RepositoryNode {
 #[serde(rename_all = "camelCase")]
 struct Pages {
     review_decision: Option<String>,
+    #[serde(default)]
+    force_pushes: ForcePushes,
     reviews: Option<List<Node>>,
     conversation: Option<List<Node>>,
     reactions: Option<List<ReactionNode>>,
@@ -71,10 +77,11 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
     let (mut reviews, mut conversation, mut reactions) = (List::unread(), List::unread(), List::unread());
     // Each cursor comes from the page before it, so the one way to get two pages at once is from both ends.
     let (mut threads, mut last_threads) = (List::unread(), List::unread());
-    let (mut size, mut reviews_at_first) = (PAGE, None);
+    let mut reviews_at_first = None;
     // Unknown until the first page has come.
     let mut threads_left = None;
     for _ in 0..MAX_PAGES {
+        let size = if github.needs_light_pages.load(Ordering::Relaxed) { LIGHT_PAGE } else { PAGE };
         let variables = json!({
             "owner": github.owner, "name": github.name, "number": number, "size": size,
             "reviews": reviews.next.has_more, "reviewsCursor": reviews.next.cursor,
@@ -84,9 +91,13 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
             "lastThreads": threads_left > Some(size) && last_threads.next.has_more,
             "lastThreadsCursor": last_threads.next.cursor,
         });
-        let Data { viewer, repository } = match github.client.query(&github.server.graphql, LISTS, &variables) {
-            Err(Fault { kind: FaultKind::Passing | FaultKind::Other, .. }) if size > LIGHT_PAGE => {
-                size = LIGHT_PAGE;
+        let answer = match size {
+            PAGE => github.client.large_query(&github.server.graphql, LISTS, &variables),
+            _ => github.client.query(&github.server.graphql, LISTS, &variables),
+        };
+        let Data { viewer, repository } = match answer {
+            Err(Fault { kind: FaultKind::TooHeavy | FaultKind::Passing | FaultKind::Other, .. }) if size == PAGE => {
+                github.needs_light_pages.store(true, Ordering::Relaxed);
                 continue;
             }
             answer => answer?,
@@ -111,15 +122,13 @@ fn read_once(github: &GitHub, number: u64) -> Result<Feedback, Fault> {
         }
         inline.sort_by_cached_key(|comment| comment.id.parse::<u64>().ok());
         let comments = |list: List<Node>, kind| list.into_items().filter_map(|node| node.into_comment(kind)).collect();
+        let mut reviews: Vec<_> = comments(reviews, CommentKind::Review);
+        reviews.iter_mut().for_each(|review| pages.force_pushes.correct(review));
         return Ok(Feedback {
             viewer: account(Some(viewer)),
             approval: approval(pages.review_decision.as_deref()),
             // The pages from the two ends may overlap.
-            comments: merge(vec![
-                inline,
-                comments(reviews, CommentKind::Review),
-                comments(conversation, CommentKind::Conversation),
-            ]),
+            comments: merge(vec![inline, reviews, comments(conversation, CommentKind::Conversation)]),
             reactions: reactions.into_items().map(Reaction::from).collect(),
             is_torn,
         });
