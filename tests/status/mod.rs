@@ -8,6 +8,7 @@ mod reviews;
 mod rules;
 mod threads;
 mod unknown_apps;
+mod unread;
 
 use crate::doubles::github::{Account, State};
 use crate::support::coderabbit::review;

@@ -42,6 +42,19 @@ fn its_review_blocks_if_it_names_a_place_even_once_the_app_is_trusted() {
 }
 
 #[test]
+fn its_review_that_only_lists_its_thread_ends_with_that_thread() {
+    let project = ready("");
+    project.github.state().review(PR, ACME, "COMMENTED", &format!("See {FILE}:2 below."));
+    let thread = project.comment(ACME, FILE, 2..=2, SUGGESTION);
+    project.github.state().thread(thread).resolved_by = Some(Account::MAINTAINER);
+    status(&project).assert_blockers(&[]);
+    project.github.state().review(PR, ACME, "COMMENTED", &format!("See {FILE}:2 below. And {FILE}:9 may overflow."));
+    let thread = project.comment(ACME, FILE, 2..=2, SUGGESTION);
+    project.github.state().thread(thread).resolved_by = Some(Account::MAINTAINER);
+    status(&project).assert_blockers(&["findings"]);
+}
+
+#[test]
 fn its_later_approval_closes_its_review() {
     let project = ready("");
     project.github.state().review(PR, ACME, "COMMENTED", "**High**: the sum may overflow.");

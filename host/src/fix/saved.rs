@@ -8,7 +8,7 @@ use crate::anchor::Locator;
 use crate::deliver::Parcel;
 use crate::feedback::{self, Saved};
 use crate::model::Finding;
-use crate::parse::{Claims, Parsed};
+use crate::parse::{Claims, Feed, Parsed};
 use crate::report::Ledger;
 use crate::round::{self, Mode, Options, Subject};
 use crate::session::Session;
@@ -21,7 +21,8 @@ pub fn saved_findings(session: &Session, saved: &Saved) -> Vec<Finding> {
     let (events, plugins) = (&session.setup.events, &session.plugins);
     let claims = Claims::new(plugins, &session.config.bots, &|_| false);
     let reported = feedback::findings_in_reports(session, &saved.reports);
-    let Parsed { mut findings, faults } = triage::findings(&saved.comments, reported, &claims, plugins, events);
+    let Parsed { mut findings, faults } =
+        triage::findings(&saved.comments, Feed::Saved, reported, &claims, plugins, events);
     faults.into_iter().for_each(|fault| events.fault(fault));
     triage::close_by_threads(&mut findings);
     findings

@@ -1,12 +1,12 @@
 //! Has a parser read the annotations of its bot's checks, as inline comments that have no thread.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::batch::harvest;
-use super::{Claims, Parsed};
+use super::batch::Harvest;
+use super::{Claims, Feed, Parsed};
 use crate::event::Events;
 use crate::model::{Account, AccountKind, Anchor, Annotation, Check, Comment, CommentKind, Tracking};
-use crate::{Result, digest, plugin};
+use crate::{Result, digest};
 
 /// `fetch` is called only for the checks of parsers whose manifests ask for annotations.
 pub fn parse_annotations(
@@ -17,7 +17,7 @@ pub fn parse_annotations(
     events: &Events,
 ) -> Parsed {
     let mut parsed = Parsed::default();
-    for parser in claims.parsers().iter().filter(|parser| parser.manifest.annotations) {
+    for &parser in claims.parsers().iter().filter(|parser| parser.manifest.annotations) {
         let mut comments = Vec::new();
         for check in checks.iter().filter(|check| claims.is_signal_of(parser, check)) {
             if claims.ignores_check(parser, check) {
@@ -29,9 +29,9 @@ pub fn parse_annotations(
             }
         }
         let comments: Vec<_> = comments.iter().collect();
-        for batch in plugin::batches(&comments, |comment| comment.body.len()) {
-            parsed.add(harvest(parser, batch, &HashMap::new()), events);
-        }
+        let Parsed { findings, faults } =
+            super::read(&[(parser, &comments)], Feed::Forge { head }, &HashSet::new(), events);
+        parsed.add(Harvest { findings, faults, ..Harvest::default() }, events);
     }
     for source in parsed.findings.iter_mut().flat_map(|finding| &mut finding.sources) {
         source.is_inline = false;

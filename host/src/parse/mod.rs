@@ -1,19 +1,24 @@
 //! Has the parser plugins turn comments into findings, losing none.
 
 mod annotations;
+mod audit;
 mod batch;
 mod claims;
 mod state;
+mod superseded;
 mod unknown;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
 pub use annotations::parse_annotations;
+use audit::Auditor;
+pub use audit::Feed;
 use batch::{Harvest, harvest};
 pub use claims::{Claims, OWN_MARKER};
 pub use state::{BotState, Progress, bot_states};
+pub use superseded::end_superseded;
 
 use crate::event::Events;
 use crate::model::{AccountKind, Comment, CommentKind, Finding};
@@ -50,42 +55,49 @@ struct Shares<'a> {
 }
 
 /// `also_load` are plugins that the next stage will need, to be compiled beside the parsers.
-pub fn parse(comments: &[Comment], claims: &Claims, also_load: &[&Plugin], events: &Events) -> Parsed {
+pub fn parse(comments: &[Comment], feed: Feed, claims: &Claims, also_load: &[&Plugin], events: &Events) -> Parsed {
     let shares = share_out(comments, claims, events);
     let parsers = claims.parsers().iter().copied();
     let busy: Vec<_> = parsers.zip(&shares.claimed).filter(|(_, share)| !share.is_empty()).collect();
     if !busy.is_empty() {
         plugin::preload(busy.iter().map(|(parser, _)| *parser).chain(also_load.iter().copied()));
     }
-    let inline_counts = count_inline_by_review(comments);
-    let read = |shares: &[(&Plugin, &Vec<&Comment>)]| {
-        let batches: Vec<_> = (shares.iter())
-            .flat_map(|(parser, share)| {
-                plugin::batches(share, |comment| comment.body.len()).map(|batch| (*parser, batch))
-            })
-            .collect();
-        let harvests: Vec<_> =
-            batches.par_iter().map(|(parser, batch)| harvest(parser, batch, &inline_counts)).collect();
-        let mut parsed = Parsed::default();
-        parsed.findings.reserve(harvests.iter().map(|harvest| harvest.findings.len()).sum());
-        harvests.into_iter().for_each(|harvest| parsed.add(harvest, events));
-        parsed
-    };
-    let mut parsed = read(&busy);
+    let ids: HashSet<_> = comments.iter().map(|comment| comment.id.as_str()).collect();
+    let mut parsed = read(&busy, feed, &ids, events);
 
-    let catch_all = claims.catch_all().map(|index| (claims.parsers()[index], &shares.claimed[index]));
-    if let Some((parser, share)) = catch_all {
+    let mut of_unknown = Parsed::default();
+    if let Some(index) = claims.catch_all() {
+        let parser = claims.parsers()[index];
         // Adding an app to `bots.accounts` must lose none of its findings.
-        let added: Vec<_> = share.iter().copied().filter(|comment| claims.owns(parser, &comment.author)).collect();
-        parsed.findings.extend(unknown::overlooked(parser.name(), &added, &parsed.findings));
+        let added = shares.claimed[index].iter().copied().filter(|comment| claims.owns(parser, &comment.author));
+        parsed.findings.extend(unknown::overlooked(parser.name(), &Vec::from_iter(added), &parsed.findings));
+        // Each unknown app has had its one warning.
+        of_unknown = read(&[(parser, &shares.unknown)], feed, &ids, &events.only_debug());
     }
-
-    let reader = catch_all.map(|(parser, _)| (parser, &shares.unknown));
-    let Parsed { mut findings, faults } = read(reader.as_slice());
-    let reader_name = reader.map_or("", |(parser, _)| parser.name());
-    findings.extend(unknown::overlooked(reader_name, &shares.unknown, &findings));
+    let Parsed { mut findings, faults } = of_unknown;
+    let reader = claims.catch_all().map_or("", |index| claims.parsers()[index].name());
+    findings.extend(unknown::overlooked(reader, &shares.unknown, &findings));
     unknown::distrust(&mut findings, &shares.unknown, comments);
     parsed.add(Harvest { findings, faults, ..Harvest::default() }, events);
+    parsed
+}
+
+/// Has each parser read its share. `ids` are those of all comments, by anyone.
+fn read(shares: &[(&Plugin, &Vec<&Comment>)], feed: Feed, ids: &HashSet<&str>, events: &Events) -> Parsed {
+    let auditors: Vec<_> = shares.iter().map(|(_, share)| Auditor::new(feed, ids, share)).collect();
+    let batches: Vec<_> = (shares.iter().zip(&auditors))
+        .flat_map(|((parser, share), auditor)| {
+            plugin::batches(share, |comment| comment.body.len()).map(move |batch| (*parser, batch, auditor))
+        })
+        .collect();
+    let harvests: Vec<_> = batches.par_iter().map(|(parser, batch, auditor)| harvest(parser, batch, auditor)).collect();
+
+    let mut parsed = Parsed::default();
+    parsed.findings.reserve(harvests.iter().map(|harvest| harvest.findings.len()).sum());
+    harvests.into_iter().for_each(|harvest| parsed.add(harvest, events));
+    for (parser, share) in shares {
+        audit::rate_from_lists(&mut parsed.findings, parser.name(), share);
+    }
     parsed
 }
 
@@ -132,14 +144,6 @@ fn share_out<'a>(comments: &'a [Comment], claims: &Claims, events: &Events) -> S
         ));
     }
     shares
-}
-
-fn count_inline_by_review(comments: &[Comment]) -> HashMap<Option<&str>, u32> {
-    let mut counts = HashMap::new();
-    for comment in comments.iter().filter(|comment| comment.kind == CommentKind::Inline) {
-        *counts.entry(comment.parent.as_deref()).or_default() += 1;
-    }
-    counts
 }
 
 pub(crate) fn to_wit(comment: &Comment) -> wit::Comment {

@@ -3,70 +3,60 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexSet};
+use prmend_sdk::{audit, markdown};
+use regex::Regex;
 
 use super::MAX_BODY_BYTES;
 use crate::model::{Comment, CommentKind, Finding, Route, Verdict};
 use crate::plugin::wit::types as wit;
 use crate::text;
 
-const FILE: &str = r"(?:[\w-]\.[a-z]\w{0,9}|\wfile)";
-const GRAVE: &str = "(?:critical|blocker|high|major|p[0-2])";
-const LEVEL: &str = "(?:critical|blocker|blocking|high|medium|major|minor|low|nit|nitpick|warning|error|p[0-3])";
-
-/// Text that only looks like a place or a severity: a link in HTML, a host and its port, or a count of none.
+/// Text that only looks like a place or a severity: a link in HTML, as coverage reports have, or a count of none.
 static LOOKALIKES: LazyLock<Regex> = LazyLock::new(|| {
-    let patterns = [
-        r#"(?:href|src)="[^"]*""#.into(),
-        r"://[\w.-]+:\d+".into(),
-        r"\.(?:com|org|net|io|dev|app):\d+".into(),
-        format!(r"\b(?:no|0|zero) (?:new |\w+ or )?{LEVEL}\b"),
-        format!(r"\b{LEVEL}[*:| ]{{1,6}}0\b"),
-    ];
-    Regex::new(&format!("(?i){}", patterns.join("|"))).expect("the patterns are valid")
+    Regex::new(r#"(?i)href="[^"]*"|\b(?:critical|high|major|medium|minor|low)[*:| ]{1,6}0\b"#).expect("it is valid")
 });
 
-/// The marks of a finding wherever they stand.
-static CLEAR_MARKS: LazyLock<RegexSet> = LazyLock::new(|| {
-    any_of([
-        format!(r"{FILE}[`*]*(?::L?|#L)\d"),
-        format!(r"{FILE}[`*,:( ]+(?:(?:at|on|around) )?(?:lines?[*: ]+|L)\d"),
-        format!(r"\blines? \d[\d-]*\**,? (?:of|in) \S*{FILE}"),
-        format!(r"^\W*(?:\d+\. \W*)?{GRAVE}(?:\*\*|[\]:]).*[a-z]"),
-        format!(r"\bseverity\W{{1,12}}{LEVEL}\b"),
-    ])
-});
-
-/// The marks that count only in a review. Notices about coverage and deployments have them too.
-static REVIEW_MARKS: LazyLock<RegexSet> = LazyLock::new(|| {
-    any_of([
-        format!(r"{FILE}[`* ]*\| *L?\d[\d-]* *\|"),
-        format!(r#"(?:\*\*|\[|\(|\| *|alt=")\W{{0,3}}{LEVEL}(?:\*\*|[\]):"]| *\|)"#),
-        format!(r"^\W*(?:\d+\. \W*)?{LEVEL}(?::| issues?\b|\W*$)"),
-        format!(r"\b{LEVEL}[ -](?:severity|priority)\b|\b{GRAVE} (?:risk|bug|issue)|\b[1-9]\d* {LEVEL}\b"),
-        r"\bp[0-3]\b|\[!caution\]|🔴|🟠|🟡".into(),
-    ])
-});
-
-fn any_of<const N: usize>(patterns: [String; N]) -> RegexSet {
-    RegexSet::new(patterns.map(|pattern| format!("(?im){pattern}"))).expect("the patterns are valid")
-}
+/// A table's cells with a file and its lines, or a line that opens with a coloured dot.
+static WEAK_MARKS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\.[a-z]\w*[`* ]*\| *L?\d[\d-]* *\||^\W*[🔴🟠🟡] *\w").expect("it is valid"));
 
 /// Whether it opens a thread, or names a place or a severity.
 pub fn may_hold_finding(comment: &Comment) -> bool {
-    if comment.kind == CommentKind::Inline {
+    if comment.kind == CommentKind::Inline || comment.body.len() > MAX_BODY_BYTES {
         return true;
     }
-    let body = LOOKALIKES.replace_all(&comment.body, " … ");
-    CLEAR_MARKS.is_match(&body) || comment.kind == CommentKind::Review && REVIEW_MARKS.is_match(&body)
+    // Fences and hidden sections count too: some apps name a place only in their prompt for agents.
+    LOOKALIKES.replace_all(&comment.body, " ").lines().map(str::trim).any(|line| {
+        let marks = audit::marks(line);
+        let names_place = marks.places.iter().any(|place| place.lines.is_some());
+        let names_severity = !marks.severities.is_empty();
+        if comment.kind == CommentKind::Review {
+            names_place || names_severity || marks.is_objection || WEAK_MARKS.is_match(line)
+        } else {
+            // Notices about coverage, scans and deployments have severities too, in their tables and legends.
+            names_place || opens_with_grave_tag(line) || names_severity && markdown::label(line).starts_with("severity")
+        }
+    })
+}
+
+fn opens_with_grave_tag(line: &str) -> bool {
+    let line = markdown::heading(line).map(|(text, _)| text).or_else(|| markdown::bullet(line)).unwrap_or(line);
+    markdown::severity_tag(line).is_some_and(|(tag, rest)| {
+        ["critical", "blocker", "high", "major", "p0", "p1", "p2"].contains(&&*tag)
+            && rest.contains(char::is_alphabetic)
+    })
 }
 
 /// A finding for each of `comments` that may hold one, and gave none of those in `read`.
+/// A review that was read, and whose threads are findings, is left to its audit.
 pub fn overlooked(bot: &str, comments: &[&Comment], read: &[Finding]) -> Vec<Finding> {
     let sources = read.iter().flat_map(|finding| &finding.sources);
     let own = sources.filter(|source| source.bot == bot);
     let answered: HashSet<_> = own.map(|source| (source.comment_id.as_str(), source.is_inline)).collect();
-    let overlooked = comments.iter().filter(|comment| !answered.contains(&key(comment)));
+    let threads = comments.iter().filter(|comment| answered.contains(&key(comment)));
+    let with_threads: HashSet<_> = threads.filter_map(|thread| thread.parent.as_deref()).collect();
+    let is_audited = |comment: &Comment| comment.kind == CommentKind::Review && with_threads.contains(&*comment.id);
+    let overlooked = comments.iter().filter(|comment| !answered.contains(&key(comment)) && !is_audited(comment));
     overlooked.filter(|comment| may_hold_finding(comment)).map(|comment| as_it_stands(bot, comment)).collect()
 }
 
@@ -139,8 +129,7 @@ mod tests {
             "🟡 The name misleads.",
             "Warning: the lock is kept.",
             "### Minor issues\nThe name misleads.",
-            "Found 2 critical and 0 minor problems.",
-            "This is a medium-severity flaw.",
+            "Not safe to merge.",
             "![low](low.svg) The name misleads.",
         ] {
             assert_eq!(counts(body), [true, false], "{body}");

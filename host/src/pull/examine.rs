@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::PullRequest;
 use crate::anchor::Locator;
 use crate::git::Head;
-use crate::model::{Check, CheckState, Finding, Snapshot};
+use crate::model::{Check, CheckOrigin, CheckState, Finding, Snapshot};
 use crate::parse::{self, BotState, Claims, Parsed, Progress};
 use crate::report::{Ledger, Reports};
 use crate::triage::{self, Evidence, Standing};
@@ -58,7 +58,8 @@ impl PullRequest {
             annotation_faults = annotated.faults;
         }
         let get_checks = || read_checks.unwrap_or_else(|| self.forge.checks(&pull.head.commit));
-        let find = || triage::findings(&snapshot.comments, others, &claims, &session.plugins, self.events());
+        let feed = parse::Feed::Forge { head: &pull.head.commit };
+        let find = || triage::findings(&snapshot.comments, feed, others, &claims, &session.plugins, self.events());
         let (parsed, checks) =
             crate::parallel::both(find, || crate::parallel::both(get_checks, || self.ask_about_resolvers(&snapshot)).0);
         let Parsed { mut findings, mut faults } = parsed;
@@ -87,6 +88,7 @@ impl PullRequest {
             triage::recover_fixes(&mut ledger, head, locator, &findings, pull.from_fork);
         }
         let standing = evidence(&ledger).settle(&mut findings, locator.as_mut());
+        parse::end_superseded(&mut findings, &snapshot, known_checks, &bots);
         faults.iter().cloned().for_each(|fault| self.events().fault(fault));
         Ok(Examination { snapshot, checks, signals, failed_bot_checks, bots, findings, ledger, standing, head, faults })
     }
@@ -109,11 +111,13 @@ impl PullRequest {
 fn failed_bot_checks(checks: &[Check], claims: &Claims, bots: &[BotState]) -> Vec<Check> {
     let is_notice = |bot: &str| {
         let state = bots.iter().find(|state| state.bot == bot).map(|state| &state.progress);
-        matches!(state, Some(Progress::RateLimited(_) | Progress::Paused | Progress::Skipped(_)))
+        matches!(state, Some(Progress::RateLimited(_) | Progress::Paused | Progress::Skipped(_) | Progress::Ceased))
     };
     let is_verdict = |check: &&Check| {
         let mut owners = claims.parsers().iter().filter(|parser| claims.is_signal_of(parser, check));
         owners.any(|parser| !claims.ignores_check(parser, check) && !is_notice(parser.name()))
     };
-    checks.iter().filter(|check| check.state == CheckState::Failed).filter(is_verdict).cloned().collect()
+    // The forge's own job that runs a bot is red when the bot could not run, and never for what it found.
+    let failed = checks.iter().filter(|check| check.state == CheckState::Failed);
+    failed.filter(|check| !matches!(check.origin, CheckOrigin::Service { .. })).filter(is_verdict).cloned().collect()
 }

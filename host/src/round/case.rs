@@ -90,6 +90,12 @@ impl<'f> Case<'f> {
     /// Ends it before any fixer is asked, if the guardrails would refuse every fix.
     pub fn screen(&mut self, guard: &Guard, is_reviewed_anyway: bool) {
         let is_approved = self.doubts_are_lifted;
+        // No fix can show that a whole review has been dealt with.
+        let is_whole_review = self.finding.is_trusted && !self.finding.sources[0].is_inline;
+        if let Some(cause) = self.finding.unread.as_ref().filter(|_| is_whole_review) {
+            let reason = format!("the comment was not fully understood: {cause}. Read it, then dismiss this");
+            return self.end(Outcome::Manual, reason);
+        }
         self.doubts_are_lifted |= is_reviewed_anyway;
         let path = self.finding.path();
         if let Some(reason) = path.and_then(|path| guard.findings.forbids(path)) {

@@ -55,7 +55,7 @@ fn assign(
 
 fn by_comment(finding: &Finding, guard: &FindingGuard, standing: &Standing) -> Route {
     let is_forbidden = finding.path().is_some_and(|path| guard.forbids(path).is_some());
-    let is_only_to_be_read = finding.unread.is_some() && finding.path().is_none();
+    let is_only_to_be_read = finding.unread.is_some() && !finding.sources[0].is_inline;
     if !finding.is_trusted {
         Route::Approval
     } else if is_forbidden || is_only_to_be_read || standing.held.contains(finding.id()) {

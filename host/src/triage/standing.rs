@@ -149,10 +149,10 @@ fn closure(
     })
 }
 
-/// An unknown app's finding is never skipped, as its severity is only a guess.
+/// What was not understood, or is an unknown app's, has no known severity, so it is never skipped.
 pub fn skip_below(findings: &mut [Finding], threshold: Severity) {
-    for finding in findings.iter_mut().filter(|f| f.outcome.remains() && f.is_trusted && f.rating.severity < threshold)
-    {
+    let understood = findings.iter_mut().filter(|finding| finding.unread.is_none() && finding.is_trusted);
+    for finding in understood.filter(|f| f.outcome.remains() && f.rating.severity < threshold) {
         finding.settle(Outcome::Skipped, format!("{} is under the threshold, {threshold}", finding.rating.severity));
     }
 }
