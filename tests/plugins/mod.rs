@@ -6,6 +6,7 @@ mod examples;
 mod misbehaving;
 mod policy;
 mod profiles;
+mod sticky;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

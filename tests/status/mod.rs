@@ -2,9 +2,12 @@
 
 mod checks;
 mod dismissing;
+mod fine_grained;
+mod own_ci;
 mod reviews;
 mod rules;
 mod threads;
+mod unknown_apps;
 mod unread;
 
 use crate::doubles::github::{Account, State};

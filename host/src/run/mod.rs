@@ -18,7 +18,7 @@ mod watch;
 pub use create::create;
 pub use escalate::Reason;
 use steps::{Run, View};
-pub use trigger::{on_review, read_event};
+pub use trigger::{Trigger, on_review, read_event};
 
 use crate::config::{FILE_NAME, Layer, Trust};
 use crate::fix::Fixed;
@@ -42,7 +42,7 @@ pub struct RunOptions {
 pub enum Ending {
     Ready,
     Merged,
-    /// The forge is to merge it once the CI job that we run in has ended.
+    /// The forge is to merge it: it waits in a merge queue, or for the CI job that we run in to end.
     Queued,
     Closed,
     /// An event's round is done, and nothing is left of what the review found.

@@ -2,16 +2,30 @@
 
 use serde_json::{Value, json};
 
+use super::checks::Rules;
 use super::executor::{self, Fault, connection};
-use super::pull::{Comment, Pull, Review, Thread};
+use super::pull::{Comment, Event, Pull, Review, Thread};
 use super::render::{self, merged};
 use super::{Account, REPOSITORY, State, merging, rest};
 
 pub(super) fn answer(state: &mut State, caller: Account, request: &Value) -> Value {
     state.follow_branches();
-    executor::execute(request, &mut |object, field, arguments| {
-        resolve(state, caller, (object["__typename"].as_str()?, field), arguments).transpose()
-    })
+    let reply = executor::execute(request, &mut |object, field, arguments| match object["__typename"].as_str()? {
+        "Mutation" => mutate(state, caller, field, arguments).transpose(),
+        _ if field == "viewerDidAuthor" => Some(Ok((object["author"]["login"] == caller.bare_login()).into())),
+        _ if field == "timelineItems" => {
+            Some(Ok(timeline(&state.pulls[&object["number"].as_u64()?], &arguments["itemTypes"])))
+        }
+        typename => resolve(state, caller, (typename, field), arguments).transpose(),
+    });
+    state.limits.end_request();
+    reply
+}
+
+fn mutate(state: &mut State, caller: Account, field: &str, arguments: &Value) -> Result<Option<Value>, Fault> {
+    let (takes_effect, over_limit) = state.limits.admit_mutation();
+    let result = if takes_effect { resolve(state, caller, ("Mutation", field), arguments) } else { Ok(None) };
+    over_limit.map_or(result, Err)
 }
 
 fn fault(kind: &'static str, message: String) -> Fault {
@@ -22,10 +36,13 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
     let input = &arguments["input"];
     Ok(Some(match field {
         // Alone in GraphQL, the viewer keeps an app's `[bot]`.
-        ("Query", "viewer") => actor(Account::user(caller.login), caller.login),
+        ("Query", "viewer") => merged(
+            actor(Account::user(caller.login), caller.login),
+            json!({ "databaseId": render::account(caller)["id"] }),
+        ),
         ("Query", "repository") => {
             let path = ["owner", "name"].map(|key| arguments[key].as_str().unwrap_or_default()).join("/");
-            if path != REPOSITORY {
+            if path != REPOSITORY && Some(&*path) != state.former_path {
                 return Err(fault("NOT_FOUND", format!("Could not resolve to a Repository with the name '{path}'.")));
             }
             let permission = (!caller.is_app).then_some(if state.can_write(caller) { "WRITE" } else { "READ" });
@@ -36,8 +53,10 @@ fn resolve(state: &mut State, caller: Account, field: (&str, &str), arguments: &
             thread_by_id(state, number, id)
         }
         ("Repository", "ref") => {
+            let is_protected = arguments["qualifiedName"] == "refs/heads/main" && state.protection != Rules::default();
             let rule = json!({ "__typename": "RefUpdateRule", "requiresConversationResolution": state.protection.resolved_threads });
-            json!({ "__typename": "Ref", "refUpdateRule": (arguments["qualifiedName"] == "refs/heads/main").then_some(rule) })
+            let rule = merged(rule, json!({ "requiresSignatures": state.protection.signatures }));
+            json!({ "__typename": "Ref", "refUpdateRule": is_protected.then_some(rule) })
         }
         ("Repository", "pullRequest") => {
             let number = &arguments["number"];
@@ -113,6 +132,22 @@ fn pull(state: &State, pull: &Pull) -> Value {
     })
 }
 
+fn timeline(pull: &Pull, kinds: &Value) -> Value {
+    let item = |event: &Event| match event {
+        Event::Commit => ("PULL_REQUEST_COMMIT", json!({ "__typename": "PullRequestCommit" })),
+        Event::ForcePush { commit: id, at } => (
+            "HEAD_REF_FORCE_PUSHED_EVENT",
+            json!({ "__typename": "HeadRefForcePushedEvent", "createdAt": at, "afterCommit": commit(&json!(id)) }),
+        ),
+        Event::Queued => ("ADDED_TO_MERGE_QUEUE_EVENT", json!({ "__typename": "AddedToMergeQueueEvent" })),
+        Event::RemovedFromQueue { reason } => {
+            ("REMOVED_FROM_MERGE_QUEUE_EVENT", json!({ "__typename": "RemovedFromMergeQueueEvent", "reason": reason }))
+        }
+    };
+    let is_wanted = |kind: &str| kinds.as_array().is_none_or(|kinds| kinds.contains(&kind.into()));
+    connection(pull.timeline.iter().map(item).filter(|(kind, _)| is_wanted(kind)).map(|(_, item)| item))
+}
+
 /// The schema types its author as a user, so an app is given as one.
 fn reaction(Comment { author, body, created_at, .. }: &Comment) -> Value {
     let content = body.replace("+1", "thumbs_up").replace("-1", "thumbs_down").to_uppercase();
@@ -146,9 +181,10 @@ fn thread(state: &State, pull: &Pull, thread: &Thread) -> Value {
     });
     let comments = thread.comments.iter().zip(&rest).map(|(comment, rest)| {
         let review = rest["pull_request_review_id"].as_u64();
+        let is_draft = pull.reviews.iter().any(|each| each.verdict == "PENDING" && each.inline.contains(&comment.id));
         let own = json!({
             "pullRequestReview": review.map(|id| json!({ "__typename": "PullRequestReview", "fullDatabaseId": id.to_string() })),
-            "state": "SUBMITTED", "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
+            "state": if is_draft { "PENDING" } else { "SUBMITTED" }, "diffHunk": thread.hunk, "outdated": rest["line"].is_null(),
             "commit": commit(&rest["commit_id"]), "originalCommit": commit(&rest["original_commit_id"]),
         });
         merged(merged(authored("PullRequestReviewComment", comment, rest), own), place.clone())
