@@ -120,6 +120,26 @@ fn a_repositorys_profile_reads_a_table_and_knows_a_clean_review() {
     blocks(&project, &[]);
 }
 
+#[test]
+fn a_rows_replacement_is_applied_to_the_commit_that_its_comment_names() {
+    let project = Project::configured(acme());
+    let report = acme_report(&project, &format!("| S2 | sum | `{FILE}:2` | The value is low | `value_2 = 20` |"));
+    let comment = project.github.state().say(PR, ACME, &report);
+    let run = project.fix();
+    run.assert_outcomes(&[(comment, "fixed")]);
+    project.assert_pushed(&run, &[(FILE, basket(&[(2, 20)]))]);
+}
+
+#[test]
+fn a_row_keeps_its_id_when_its_line_and_its_title_change() {
+    let project = Project::configured(acme());
+    let report = acme_report(&project, &format!("| S2 | sum | `{FILE}:2` | The value is low | |"));
+    let comment = project.github.state().say(PR, ACME, &report);
+    let id = project.findings().field(comment, "id");
+    project.github.state().edit(comment, &report.replace(":2`", ":3`").replace("is low", "is too low"));
+    assert_eq!(project.findings().field(comment, "id"), id);
+}
+
 fn is_refused(config: &str, words: &str) {
     let project = Project::configured(config);
     assert_mentions(&project.prmend(&["findings"]).run().exits(2).stderr, &[words]);

@@ -74,6 +74,12 @@ pub struct Profile {
     /// The names of the bot's own checks. A `*` at the end stands for any ending.
     #[serde(default)]
     pub checks: Vec<String>,
+    /// The annotations of those checks are read as inline comments.
+    #[serde(default)]
+    pub annotations: bool,
+    /// The bot takes no command from a GitHub App.
+    #[serde(default)]
+    pub ignores_apps: bool,
     /// Globs for the bot's own settings, by which `init` knows that it is used.
     #[serde(default)]
     pub files: Vec<String>,

@@ -30,6 +30,8 @@ impl Plugin {
             accounts: profile.accounts.clone(),
             markers: profile.markers.clone(),
             checks: profile.checks.clone(),
+            annotations: profile.annotations,
+            ignores_apps: profile.ignores_apps,
             files: profile.files.clone(),
             completion_signal: profile.completion_signal,
             ..self.manifest.clone()

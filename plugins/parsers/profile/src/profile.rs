@@ -14,7 +14,7 @@ const FINDING_GROUPS: &[&str] = &["severity", "title", "label", "location", "pat
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Profile {
-    // The host reads these five.
+    // Only the host reads these.
     #[serde(rename = "description")]
     _description: IgnoredAny,
     #[serde(rename = "accounts")]
@@ -23,6 +23,10 @@ pub struct Profile {
     _markers: IgnoredAny,
     #[serde(rename = "checks")]
     _checks: IgnoredAny,
+    #[serde(rename = "annotations")]
+    _annotations: IgnoredAny,
+    #[serde(rename = "ignores_apps")]
+    _ignores_apps: IgnoredAny,
     #[serde(rename = "files")]
     _files: IgnoredAny,
 
