@@ -1,6 +1,7 @@
 //! Bots that are described as data. The plugin's own tests cover each bundled bot's markup.
 
 use crate::doubles::github::Account;
+use crate::support::scene::basket;
 use crate::support::*;
 
 const ACME: Account = Account::app("acme-review[bot]");
