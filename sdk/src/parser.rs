@@ -60,11 +60,14 @@ impl Reading {
     }
 
     /// The same for each `<details>` section for whose summary, as a [`markdown::label`], `is_known` holds.
+    /// One that is never closed may have run into findings, so it is not vouched for.
     pub fn know_sections(&mut self, mut blocks: &[Block], is_known: impl Fn(&str) -> bool) {
         let opens = |block: &Block| block.summary().is_some_and(|summary| is_known(&markdown::label(summary)));
         while let Some(start) = blocks.iter().position(opens) {
             let end = start + 1 + markdown::inside(&blocks[start + 1..]).len();
-            self.know(&blocks[start..end]);
+            if end < blocks.len() {
+                self.know(&blocks[start..end]);
+            }
             blocks = &blocks[end..];
         }
     }

@@ -51,7 +51,14 @@ fn add(state: &mut State, saved: &Value) {
     let text = |pointer: &str| saved.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
     let author = if text("/author/kind") == "app" { CODERABBIT } else { Account::MAINTAINER };
     let (created_at, updated_at) = (state.clock, state.clock);
-    let comment = Comment { id: text("/id").parse().unwrap(), author, body: text("/body"), created_at, updated_at };
+    let comment = Comment {
+        id: text("/id").parse().unwrap(),
+        author,
+        body: text("/body"),
+        created_at,
+        updated_at,
+        reactions: Vec::new(),
+    };
     let commit = text("/commit");
     match text("/kind").as_str() {
         "inline" => {

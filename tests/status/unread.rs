@@ -13,9 +13,8 @@ fn must_be_read(post: fn(&mut State) -> u64, words: &str) {
     let project = ready("fix.severity = \"critical\"");
     let comment = post(&mut project.github.state());
     status(&project).assert_blockers(&["findings"]);
-    let finding = project.findings().finding(comment);
-    assert_mentions(finding["title"].as_str().unwrap(), &["Read this comment yourself", words]);
-    assert_mentions(&finding.to_string(), &[&format!("-{comment}")]);
+    let title = project.findings().field(comment, "title");
+    assert_mentions(&title, &["Read this comment yourself", words, &format!("#pullrequestreview-{comment}")]);
 }
 
 cases! { must_be_read;
@@ -77,6 +76,18 @@ fn checks_that_start_late_do_not_make_a_comment_on_the_head_an_old_one() {
     project.github.state().say(PR, CODERABBIT, NEW_FORMAT);
     [coderabbit_finishes, ci_passes].iter().for_each(|step| step(&mut project.github.state()));
     status(&project).assert_blockers(&["findings"]);
+}
+
+#[test]
+fn a_count_is_met_by_comments_in_another_part_of_the_review() {
+    let project = ready("");
+    let mut github = project.github.state();
+    github.review(PR, GREPTILE, "COMMENTED", "<sub>1 file reviewed, 1 comment</sub>");
+    github.review(PR, GREPTILE, "COMMENTED", "");
+    let thread = github.comment(PR, GREPTILE, FILE, 1..=1, "**logic:** The total is wrong.");
+    github.thread(thread).resolved_by = Some(Account::MAINTAINER);
+    drop(github);
+    status(&project).assert_blockers(&[]);
 }
 
 #[test]

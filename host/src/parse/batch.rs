@@ -103,7 +103,8 @@ impl Harvest {
             ));
             let mut whole = wit::Finding::untitled(text::head(&comment.body, MAX_BODY_BYTES));
             if !is_lost {
-                whole.title = format!("Read this comment yourself: {cause}");
+                let link = comment.url.as_ref().map(|url| format!(" ({url})")).unwrap_or_default();
+                whole.title = format!("Read this comment yourself: {}{link}", text::one_line(&cause, 200));
             }
             let item = if is_lost { "#0" } else { &unread_item };
             self.findings.push(Finding {

@@ -142,7 +142,12 @@ fn unknown_lines<'a>(body: &'a str, reading: &Reading) -> Vec<&'a str> {
         }
     }
     let mut is_known = |line: &str| known.get_mut(line).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
-    Body::parse(body).blocks().iter().filter_map(Block::visible).filter(|line| !is_known(line)).collect()
+    let all = markdown::blocks(body);
+    let opened = all.iter().filter_map(Block::summary).count();
+    let closed = all.iter().filter(|block| **block == Block::Close).count();
+    // A prompt that is never closed would take the rest of the body with it.
+    let blocks = if opened > closed { all } else { Body::parse(body).blocks().to_vec() };
+    blocks.iter().filter_map(Block::visible).filter(|line| !is_known(line)).collect()
 }
 
 /// The letters and digits of a line, by which it is recognised after a parser has tidied it.

@@ -114,3 +114,17 @@ fn inline_comments_meet_only_the_count_that_is_of_them() {
     assert_eq!(unaccounted("Comments posted: 2\nMore comments (2)", &reading, &posted).len(), 1);
     assert_eq!(gaps("", &reading), [Gap::Objection("1/5".into())]);
 }
+
+#[test]
+fn a_section_that_is_never_closed_hides_nothing() {
+    assert_eq!(
+        gaps("<details><summary>Prompt for AI</summary>\nFix it.\n**High:** it leaks", &Reading::default()).len(),
+        1
+    );
+    for (end, expected) in [("</details>", 0), ("", 1)] {
+        let body = format!("<details><summary>Legend</summary>\n**High:** fix at once\n{end}");
+        let mut reading = Reading::default();
+        reading.know_sections(&markdown::blocks(&body), |section| section == "legend");
+        assert_eq!(gaps(&body, &reading).len(), expected);
+    }
+}

@@ -23,6 +23,11 @@ impl Parser for Greptile {
         reading.findings.extend(markdown::listed(&blocks, |heading| heading == LIST_HEADING));
         reading.findings.extend(sections::outside_diff(&blocks));
         reading.objection = blocks.iter().filter_map(Block::visible).find_map(low_confidence);
+        // The tally takes in the comments that it lists itself.
+        let tally = blocks.iter().filter_map(Block::text).find(|line| is_tally(line));
+        let stated = tally.and_then(|line| markdown::number_after(line, " reviewed,"));
+        reading.inline_count = stated.map(|stated| stated.saturating_sub(reading.findings.len() as u32));
+        reading.known.extend(tally.map(String::from));
         reading
     }
 
@@ -64,6 +69,10 @@ fn count_items(comment: &Comment) -> usize {
     reading.findings.len() + gaps.iter().filter(|gap| matches!(gap, Gap::Severity(_) | Gap::Place(_))).count()
 }
 
+fn is_tally(line: &str) -> bool {
+    line.contains("file reviewed, ") || line.contains("files reviewed, ")
+}
+
 /// A score of 3 out of 5 or less asks for changes before a merge.
 fn low_confidence(line: &str) -> Option<String> {
     const PHRASE: &str = "Confidence Score";
@@ -99,9 +108,8 @@ fn signal(comment: &Comment) -> Option<Progress> {
     if let Some(commit) = last_reviewed(comment) {
         return Some(Progress::Done(commit.into()));
     }
-    let tallies = |line: &str| line.contains("file reviewed, ") || line.contains("files reviewed, ");
     let is_review =
-        opening == LIST_HEADING || body.lines().any(tallies) || !Greptile.parse(comment).findings.is_empty();
+        opening == LIST_HEADING || body.lines().any(is_tally) || !Greptile.parse(comment).findings.is_empty();
     comment.reviewed().filter(|_| is_review)
 }
 
