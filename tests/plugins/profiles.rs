@@ -41,7 +41,8 @@ fn each_profile_is_a_bot_of_its_own_and_all_share_one_compiled_component() {
     std::fs::remove_file(&compiled).unwrap();
     let run = project.prmend(&["findings", "--all", "--json", "-v"]).run();
     assert_eq!([run.column("bot"), run.column("severity")], [["sentry", "cubic"], ["critical", "style"]]);
-    assert_eq!(run.stderr.matches("compiling the plugin").count(), 2, "the profiles' and the mapper's: {run}");
+    let is_compiled = |bot: &&str| run.stderr.contains(&format!("compiling the plugin {bot}"));
+    assert_eq!(["cubic", "sentry"].into_iter().filter(is_compiled).count(), 1, "{run}");
 }
 
 #[test]
@@ -123,7 +124,7 @@ fn a_repositorys_profile_reads_a_table_and_knows_a_clean_review() {
 
 #[test]
 fn a_rows_replacement_is_applied_to_the_commit_that_its_comment_names() {
-    let project = Project::configured(acme());
+    let project = Project::configured(&(gate("true") + acme()));
     let report = acme_report(&project, &format!("| S2 | sum | `{FILE}:2` | The value is low | `value_2 = 20` |"));
     let comment = project.github.state().say(PR, ACME, &report);
     let run = project.fix();

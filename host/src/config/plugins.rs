@@ -74,7 +74,7 @@ pub struct Profile {
     /// The names of the bot's own checks. A `*` at the end stands for any ending.
     #[serde(default)]
     pub checks: Vec<String>,
-    /// The annotations of those checks are read as inline comments.
+    /// The annotations of its checks are read as inline comments.
     #[serde(default)]
     pub annotations: bool,
     /// The bot takes no command from a GitHub App.
