@@ -137,6 +137,7 @@ impl Facts<'_> {
         // "Blocked" says nothing of checks, so it is overlooked only if we have seen them all.
         let may_update = self.rules.update_restriction == UpdateRestriction::Lifted && self.sees_all_checks;
         let is_blocked = pull.mergeability == Mergeability::Blocked
+            && pull.unmet_rules.is_empty()
             && !may_update
             && !pull.draft
             && pull.approval != Approval::Missing
@@ -170,7 +171,7 @@ impl Facts<'_> {
                 "merge the base and resolve that",
             ),
             (
-                pull.mergeability == Mergeability::Computing,
+                pull.mergeability == Mergeability::Computing && pull.unmet_rules.is_empty(),
                 Unknown,
                 "mergeability is still being computed".into(),
                 "ask again in a moment",
@@ -181,6 +182,7 @@ impl Facts<'_> {
             .into_iter()
             .filter(|(holds, ..)| *holds)
             .map(|(_, kind, detail, remedy)| Blocker::new(kind, detail, remedy))
+            .chain(pull.unmet_rules.iter().map(|rule| Blocker::new(Unknown, &rule.detail, &rule.remedy)))
             .collect()
     }
 

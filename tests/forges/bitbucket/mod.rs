@@ -2,9 +2,11 @@
 
 mod accounts;
 mod anchors;
+mod merge_checks;
 mod merging;
 mod pipelines;
 mod pulls;
+mod queue;
 mod review;
 
 use std::ops::RangeInclusive;

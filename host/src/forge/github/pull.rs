@@ -85,6 +85,7 @@ impl RestPull {
             head,
             base,
             mergeability,
+            unmet_rules: Vec::new(),
             approval,
         }
     }
