@@ -5,6 +5,8 @@ mod choosing;
 mod examples;
 mod misbehaving;
 mod policy;
+mod profiles;
+mod sticky;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

@@ -7,6 +7,8 @@ mod own_ci;
 mod reviews;
 mod rules;
 mod threads;
+mod unknown_apps;
+mod unread;
 
 use crate::doubles::github::{Account, State};
 use crate::support::coderabbit::review;

@@ -79,6 +79,7 @@ impl Facts<'_> {
         });
         let mut blockers: Vec<_> =
             self.reviews().into_iter().chain(self.ci().1).chain(self.findings()).chain(self.people()).collect();
+        blockers.extend(self.failed_bot_checks());
         blockers.extend(self.forge(&blockers).into_iter().chain(faults));
         blockers
     }
@@ -217,6 +218,7 @@ fn unreviewed(state: &BotState) -> Blocker {
             Some(until) => (format!("is rate-limited until {until}"), format!("after that, {ask}")),
             None => ("is rate-limited".into(), format!("later, {ask}")),
         },
+        Progress::Ceased => ("has shut down".into(), "take it out of bots.required".into()),
         Progress::Paused => ("is paused".into(), ask),
         Progress::Skipped(why) => (format!("skipped this head: {why}"), ask),
         Progress::Failed(why) => (format!("failed: {why}"), ask),
