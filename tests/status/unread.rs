@@ -12,7 +12,9 @@ const NEW_FORMAT: &str = "### Second thoughts\n\n- **Major:** the total can over
 fn must_be_read(post: fn(&mut State) -> u64, words: &str) {
     let project = ready("fix.severity = \"critical\"");
     let comment = post(&mut project.github.state());
-    status(&project).assert_blockers(&["findings"]);
+    let run = status(&project);
+    run.assert_blockers(&["findings"]);
+    assert_mentions(&run.stdout, &[&format!("#pullrequestreview-{comment} yourself")]);
     let title = project.findings().field(comment, "title");
     assert_mentions(&title, &["Read this comment yourself", words, &format!("#pullrequestreview-{comment}")]);
 }

@@ -101,7 +101,11 @@ impl Facts<'_> {
     fn findings(&self) -> Option<Blocker> {
         const SHOWN: usize = 3;
         let remaining: Vec<_> = self.exam.findings.iter().filter(|finding| finding.outcome.remains()).collect();
-        let mut shown: Vec<_> = remaining.iter().take(SHOWN).map(|f| format!("{} at {}", f.id(), f.place())).collect();
+        let name = |finding: &&crate::model::Finding| match (&finding.unread, &finding.sources[0].url) {
+            (Some(_), Some(url)) => format!("{} (read {url} yourself)", finding.id()),
+            _ => format!("{} at {}", finding.id(), finding.place()),
+        };
+        let mut shown: Vec<_> = remaining.iter().take(SHOWN).map(name).collect();
         shown.extend((remaining.len() > SHOWN).then(|| "and more".into()));
         let detail = format!("{} to settle: {}", count(remaining.len(), "finding"), shown.join(", "));
         let remedy = "run `prmend fix`; fix the rest yourself, or `prmend dismiss ID --reason TEXT`";

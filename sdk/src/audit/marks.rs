@@ -84,17 +84,26 @@ fn severity(text: &str) -> Option<String> {
     LEVELS.contains(&word).then(|| word.into())
 }
 
+/// Puts a bar in place of each HTML tag.
+fn without_tags(line: &str) -> String {
+    let mut pieces = line.split('<');
+    let first = pieces.next().unwrap_or_default();
+    let rest = pieces.map(|piece| piece.split_once('>').map_or(piece, |(_, after)| after));
+    std::iter::once(first).chain(rest).collect::<Vec<_>>().join("|")
+}
+
 fn severities(line: &str) -> Vec<String> {
     let outside_code = line.split('`').step_by(2).collect::<Vec<_>>().join("code");
     let html_badges = outside_code.split("<img").skip(1).filter_map(|image| Some(between(image, "alt=\"", "\"")?.0));
     let mut found: Vec<_> = html_badges.filter_map(severity).collect();
 
     let mut previous = String::new();
-    let prose = outside_code.replace(" - ", "|").replace(". ", "|").replace(" _", " *").replace("_ ", "* ");
+    let prose =
+        without_tags(&outside_code).replace(" - ", "|").replace(". ", "|").replace(" _", " *").replace("_ ", "* ");
     for piece in prose.split_inclusive(['*', '|', '·', '[', ']', '(', ')', '<', '>', ':', '—', '–']) {
         let text = piece.trim_matches(|c: char| !c.is_alphanumeric());
-        let is_markup = piece.ends_with('>') || piece.starts_with('!') && piece.ends_with(']');
-        if text.is_empty() || is_markup {
+        let is_alert = piece.starts_with('!') && piece.ends_with(']');
+        if text.is_empty() || is_alert {
             continue;
         }
         let is_first = previous.is_empty();

@@ -52,6 +52,7 @@ fn ordinary_summaries_have_none() {
         "- **High-level design:** one queue",
         "**Review effort:** Medium",
         "**Merge Risk:** _🔵 Low_",
+        "<b>Merge Risk:</b> <b><img src=\"https://example.com/low.svg\" alt=\"\"> Low</b> · up to <code>0a1b2</code>",
         "> [!WARNING]",
         "Bumps serde (minor) and moves to node:20 at api.example.com:443 by 12:30.",
         "Adds the `[high]` tag and `Priority::Low`.",

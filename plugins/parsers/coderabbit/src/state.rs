@@ -26,13 +26,14 @@ pub fn read(activity: &Activity) -> ReviewState {
     let is_complete = notes().any(|note| note.body.contains(COMPLETION));
     let only_summary = summary.is_some() && !has_reviewed && !is_complete;
     // The check also turns green when a review is refused, and the completion marker names no commit.
-    let covered = summary.and_then(|note| summary::covered_commit(&markdown::blocks(&note.body)));
+    let covered = summary.and_then(|note| {
+        summary::covered_commit(&markdown::blocks(&note.body)).or_else(|| reviewed_commit(&note.body))
+    });
     let covers_head = covered.is_none_or(|commit| activity.is_head(commit));
     let unopposed = standing.is_none() && !ends_in_notice && !only_summary && covers_head;
     let completed = unopposed
         && notes().any(|note| note.body.contains(COMPLETION) && activity.is_after_head(note.created_at))
-        && activity.checks.iter().all(says_completed)
-        && summary.and_then(|summary| reviewed_commit(&summary.body)).is_none_or(|commit| activity.is_head(commit));
+        && activity.checks.iter().all(says_completed);
 
     let mut state = signals
         .and(standing.clone(), summary.and_then(|summary| summary.updated_at))

@@ -224,6 +224,8 @@ fn the_risk_marker_says_which_commit_a_green_check_is_for() {
     };
     assert_eq!([state(OLD, "Review completed"), state(HEAD, "Review completed")], [done(OLD), done(HEAD)]);
     assert_eq!(state(HEAD, "Review rate limited"), Progress::RateLimited(None));
+    let behind = [review(OLD, POSTED), summary("none", &range(OLD))];
+    assert_eq!(CodeRabbit.state(&with_check(&behind, CheckState::Passed, "Review completed")).progress, done(OLD));
     let escaped = assessed(HEAD, "⚪ Minimal", "").body.replace('"', "&quot;");
     assert_eq!(progress(&CodeRabbit, &[note(&escaped)]), done(HEAD));
 }
