@@ -32,6 +32,8 @@ pub struct Pull {
     /// The head is in another repository, or in one that was deleted.
     pub from_fork: bool,
     pub mergeability: Mergeability,
+    /// Why it is not clean, where the forge names its rules.
+    pub unmet_rules: Vec<UnmetRule>,
     pub approval: Approval,
 }
 
@@ -61,12 +63,29 @@ pub struct Repository {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mergeability {
     Clean,
+    /// It can be merged, but a check that no rule requires is pending or has failed.
+    Unstable,
     Computing,
     Conflict,
     /// The base requires the branch to be current, and it is not.
     Behind,
     /// A rule of the base branch is not met.
     Blocked,
+    /// It waits in a merge queue, and the forge says nothing else of it. A poll sees it leave.
+    Queued,
+}
+
+/// A rule for merging that is not met, or that could not be read. Each one blocks.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct UnmetRule {
+    pub detail: String,
+    pub remedy: String,
+}
+
+impl UnmetRule {
+    pub fn new(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { detail: detail.into(), remedy: remedy.into() }
+    }
 }
 
 /// Where the approvals that the base branch requires stand.
@@ -103,6 +122,20 @@ pub struct Check {
     pub updated_at: Option<Timestamp>,
     /// It is the CI job that this very process runs in.
     pub is_own_job: bool,
+    pub origin: CheckOrigin,
+}
+
+/// What started or reported a check, as far as the forge tells.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum CheckOrigin {
+    /// The project's own pipeline, or an account that reports for it.
+    Project,
+    /// An app, which may be CI or a reviewer.
+    App,
+    /// A workflow of the project's that a review or a review comment started.
+    Review,
+    /// One of the forge's own services, such as a scan. If it ran as a workflow, this is that workflow's path.
+    Service { workflow: Option<String> },
 }
 
 /// What the base branch's protection and rulesets ask for, as far as our token may see them.
@@ -110,4 +143,18 @@ pub struct Check {
 pub struct BranchRules {
     pub required_checks: Vec<String>,
     pub requires_resolved_threads: bool,
+    pub update_restriction: UpdateRestriction,
+}
+
+/// A rule that lets only some accounts update the branch. The forge then calls every pull request blocked.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum UpdateRestriction {
+    #[default]
+    None,
+    /// Our account is one of those, and the branch has no other rule that could hold up a merge.
+    Lifted,
+    /// Our account is not one of those.
+    Binding,
+    /// Our account is one of those, but "blocked" may also stand for another rule, which a merge would bypass.
+    HidesOtherRules,
 }

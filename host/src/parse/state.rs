@@ -15,6 +15,10 @@ pub struct BotState {
     pub progress: Progress,
     /// The comment that asks it for a review.
     pub request: Option<String>,
+    /// The account to make a reviewer, for a bot that is asked that way.
+    pub reviewer: Option<String>,
+    /// It ignores `request` from a GitHub App.
+    pub ignores_apps: bool,
     /// A merge must wait for it.
     pub required: bool,
     /// It has left a comment, a reaction or a check, or is a requested reviewer.
@@ -62,7 +66,18 @@ pub fn bot_states(snapshot: &Snapshot, checks: &[Check], claims: &Claims, faults
         let required = is_named.unwrap_or(is_expected && !bots.optional.contains(&bot));
         if seen || required {
             let request = state.request.filter(|request| is_request(request));
-            states.push(BotState { bot, progress, request, required, seen, has_completion_signal });
+            let reviewer = parser.manifest.reviewer.clone();
+            let ignores_apps = parser.manifest.ignores_apps;
+            states.push(BotState {
+                bot,
+                progress,
+                request,
+                reviewer,
+                ignores_apps,
+                required,
+                seen,
+                has_completion_signal,
+            });
         }
     }
     states

@@ -1,20 +1,27 @@
 //! GitHub and GitHub Enterprise Server.
 
+mod access;
 mod app;
 mod checks;
+mod commits;
 mod feedback;
 mod find;
 mod locate;
 mod merge;
+mod pace;
 mod pull;
 mod pulls;
 mod pulse;
+mod queue;
+mod renamed;
 mod rules;
 mod server;
 #[cfg(test)]
 mod tests;
 mod token;
 mod write;
+
+use std::sync::atomic::AtomicBool;
 
 use secrecy::SecretString;
 use serde::Deserialize;
@@ -28,8 +35,9 @@ use self::pull::RestPull;
 use self::server::Server;
 use super::client::{Client, FaultKind, Tolerate, UNAVAILABLE};
 use super::memo::Memo;
-use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, Reply, contents};
+use super::{CheckReport, Forge, InlineComment, Merge, NewPull, PullSummary, Pulse, QueueState, Reply, contents};
 use crate::config::MergeMethod;
+use crate::git::{Identity, NewCommit};
 use crate::model::{Account, Branch, BranchRules, Check, Pull, Snapshot};
 use crate::{Result, parallel};
 
@@ -42,18 +50,26 @@ pub struct GitHub {
     name: String,
     git_authorization: Box<dyn Fn() -> Option<SecretString> + Send + Sync>,
     own_job: Option<OwnJob>,
+    check_runs: access::Access,
+    reactions: access::Access,
     /// What [`Forge::can_write`] said of each login.
     writers: Memo<String, Option<bool>>,
+    /// GitHub has given up on a query for full pages of feedback.
+    needs_light_pages: AtomicBool,
+    batches: write::Batches,
 }
 
 /// Every GraphQL document that prmend sends to GitHub, for checking against its schema.
 pub fn graphql_documents() -> Vec<String> {
     vec![
-        merge::QUEUE.into(),
-        merge::ENQUEUE.into(),
+        queue::QUERY.into(),
+        queue::ENQUEUE.into(),
+        commits::SIGNATURES.into(),
+        commits::VIEWER.into(),
         feedback::LISTS.into(),
         feedback::REPLIES.into(),
         rules::QUERY.into(),
+        write::PENDING_REVIEWS.into(),
         write::REPLY.document(2),
         write::RESOLVE.document(2),
     ]
@@ -92,6 +108,10 @@ impl Forge for GitHub {
         checks::read(self, commit)
     }
 
+    fn sees_all_checks(&self) -> bool {
+        !self.check_runs.is_denied()
+    }
+
     fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
         rules::read(self, branch)
     }
@@ -104,8 +124,12 @@ impl Forge for GitHub {
         self.writers.get_or_ask(account.login.to_lowercase(), || self.ask_whether_writer(&account.login))
     }
 
-    fn reply(&self, _: &Pull, replies: &[Reply]) -> Result<()> {
-        write::reply(self, replies)
+    fn batch_size(&self) -> usize {
+        self.batches.size()
+    }
+
+    fn reply(&self, pull: &Pull, replies: &[Reply]) -> Result<()> {
+        write::reply(self, pull, replies)
     }
 
     fn resolve(&self, _: &Pull, thread_ids: &[String]) -> Result<()> {
@@ -143,6 +167,10 @@ impl Forge for GitHub {
         merge::merge(self, pull, method, title)
     }
 
+    fn queue_state(&self, pull: &Pull) -> Result<QueueState> {
+        Ok(queue::Queue::read(self, pull.number)?.state)
+    }
+
     fn pulse(&self, number: u64) -> Result<Pulse> {
         pulse::take(self, number)
     }
@@ -163,8 +191,28 @@ impl Forge for GitHub {
         pulls::create(self, new)
     }
 
+    fn commit_identity(&self) -> Result<Option<Identity>> {
+        commits::identity(self).map(Some)
+    }
+
+    fn requires_signatures(&self, branch: &str) -> Result<bool> {
+        commits::requires_signatures(self, branch)
+    }
+
+    fn create_signed_commit(&self, commit: &NewCommit) -> Result<Option<String>> {
+        commits::create_signed(self, commit)
+    }
+
     fn request_reviewers(&self, number: u64, reviewers: &[String]) -> Option<Result<()>> {
         Some(pulls::request_reviewers(self, number, reviewers))
+    }
+
+    fn renamed_remote(&self, url: &str) -> Result<Option<String>> {
+        renamed::new_url(self, url)
+    }
+
+    fn wait_out_rate_limits(&self, patience: super::Patience) {
+        self.client.wait_out_rate_limits(patience);
     }
 
     fn body_limit(&self) -> usize {

@@ -18,6 +18,7 @@ mod suggestion;
 mod write;
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use secrecy::SecretString;
@@ -46,6 +47,8 @@ struct GitLab {
     own_job: Option<u64>,
     own_pipeline: Option<u64>,
     project: OnceLock<Project>,
+    /// The server has shown that it lists trigger jobs only under their older name.
+    lacks_trigger_jobs: AtomicBool,
     /// The merge request of each head seen, as some pipelines can be found only through it.
     heads: Mutex<HashMap<String, u64>>,
     /// What [`Forge::can_write`] said of each login.
@@ -95,7 +98,7 @@ impl Forge for GitLab {
 
     fn branch_rules(&self, _: &str) -> Result<BranchRules> {
         let requires_resolved_threads = self.project()?.only_allow_merge_if_all_discussions_are_resolved == Some(true);
-        Ok(BranchRules { required_checks: Vec::new(), requires_resolved_threads })
+        Ok(BranchRules { requires_resolved_threads, ..BranchRules::default() })
     }
 
     fn default_branch_file(&self, path: &str) -> Result<Option<Vec<u8>>> {
@@ -158,6 +161,10 @@ impl Forge for GitLab {
 
     fn create_pull(&self, new: &NewPull) -> Result<()> {
         write::create(self, new)
+    }
+
+    fn wait_out_rate_limits(&self, patience: super::Patience) {
+        self.client.wait_out_rate_limits(patience);
     }
 
     fn body_limit(&self) -> usize {
