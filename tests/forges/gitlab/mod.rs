@@ -4,7 +4,9 @@ mod access;
 mod merging;
 mod pipelines;
 mod quick_actions;
+mod rate_limits;
 mod reviews;
+mod servers;
 mod suggestions;
 
 use std::ops::RangeInclusive;

@@ -133,6 +133,7 @@ impl ApiPull {
             head,
             base,
             mergeability,
+            unmet_rules: Vec::new(),
             approval,
         }
     }
