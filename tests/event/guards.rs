@@ -11,12 +11,17 @@ cases! { declines;
     a_persons_review: |state| state.pull(PR).reviews[0].comment.author = Account::MAINTAINER, "not a known bot";
     a_user_named_as_a_bot: |state| state.pull(PR).reviews[0].comment.author = Account::user("coderabbitai-bot"), "not a known bot";
     a_review_that_is_gone: |state| state.pull(PR).reviews.clear(), "no such review";
-    a_review_that_leaves_nothing: |state| state.pull(PR).threads.clear(), "no finding remains";
+    a_review_that_leaves_nothing: leaves_nothing, "no finding remains";
     a_failed_check_that_is_none_of_the_reviews_business: |state| {
-        state.pull(PR).threads.clear();
+        leaves_nothing(state);
         let annotation = Annotation { path: FILE.into(), line: 1, message: "Wrong".into() };
         state.check(PR, Account::ACTIONS, "test", "failure").annotations.push(annotation);
     }, "no finding remains";
+}
+
+fn leaves_nothing(state: &mut State) {
+    state.pull(PR).threads.clear();
+    state.pull(PR).reviews[0].comment.body = crate::support::coderabbit::review(0, "");
 }
 
 fn declines(change: fn(&mut State), why: &str) {
