@@ -121,7 +121,7 @@ fn a_damaged_cache_entry_is_compiled_again() {
     let comment = project.suggest(2..=2, "value_2 = 20\n");
     let compiled = project.machine.path("cache/prmend/compiled");
     std::fs::remove_file(&compiled).unwrap();
-    project.findings();
+    project.prmend(&["findings"]).run().exits(0);
     let entries: Vec<_> = std::fs::read_dir(compiled).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert_eq!(entries.len(), 2, "only the one parser and the mapper are compiled");
     for entry in entries {
