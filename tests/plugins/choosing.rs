@@ -28,7 +28,8 @@ fn a_repositorys_plugin_is_pinned_and_comes_from_the_default_branch() {
         pinned.starts_with(settings) && pinned.contains("path = \"tools/lintbot.wasm\"\r\nsha256 = \""),
         "{pinned}"
     );
-    assert_eq!(project.findings().findings().len(), 0, "the working copy is not believed on another's pull request");
+    let route = project.findings().field(comment, "route");
+    assert_eq!(route, "approval", "the working copy is not believed on another's pull request");
 
     let publish = |wasm: &[u8]| {
         project.github.state().origin.push(
@@ -44,7 +45,7 @@ fn a_repositorys_plugin_is_pinned_and_comes_from_the_default_branch() {
     let good = project.suggest(2..=2, "value_2 = 20\n");
     let run = project.on_pull("findings").run().exits(3);
     assert_mentions(&run.stderr, &["lintbot has changed since it was pinned"]);
-    assert_eq!((run.findings().len(), run.field(good, "outcome")), (1, "open".into()));
+    assert_eq!((run.findings().len(), run.field(good, "outcome")), (2, "open".into()));
     assert!(project.on_pull("status").run().exits(3).blockers().contains("unknown"));
 
     project.prmend(&["plugin", "remove", "lintbot"]).run().exits(0);

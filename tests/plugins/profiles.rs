@@ -156,7 +156,6 @@ cases! { is_refused;
     a_bad_request: "[plugins.acme.profile]\naccounts = ['a']\nrequest = '/merge'", "plugins.acme.profile.request";
     a_reserved_name: "[plugins.ci.profile]\naccounts = ['a']", "plugins.ci";
     a_profile_and_a_file: "[plugins.acme]\npath = 'a.wasm'\nprofile.accounts = ['a']", "cannot have `path`";
-    a_checkout_replacing_a_bundled_profile: "[plugins.cubic.profile]\naccounts = ['a']", "replace the bundled plugin cubic";
     a_checkout_replacing_the_test_guard: "[plugins.test-guard.profile]\naccounts = ['a']", "replace the bundled plugin test-guard";
 }
 
@@ -187,4 +186,11 @@ fn a_policy_admits_a_profile_by_its_digest() {
     list().exits(0);
     project.machine.write_user_config(&acme().replace("acme-review[bot]", "stranger"));
     assert_mentions(&list().exits(2).stderr, &["the policy in", "the plugin acme"]);
+}
+
+#[test]
+fn a_repository_may_give_a_bundled_profiles_name_to_its_own_bot() {
+    let project = Project::configured("[plugins.cubic.profile]\naccounts = ['ours[bot]']");
+    let comment = project.comment(Account::app("ours[bot]"), FILE, 3..=3, "The last item is missed.");
+    assert_eq!(project.findings().field(comment, "bot"), "cubic");
 }

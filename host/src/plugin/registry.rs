@@ -30,10 +30,7 @@ fn bundled() -> impl Iterator<Item = (Manifest, &'static Bundled)> {
 }
 
 pub fn is_bundled(name: &str) -> bool {
-    bundled().any(|(manifest, plugin)| match plugin.profiles {
-        [] => manifest.name == name,
-        profiles => profiles.iter().any(|(profile, _)| *profile == name),
-    })
+    bundled().any(|(manifest, _)| manifest.name == name)
 }
 
 pub struct Plugins {

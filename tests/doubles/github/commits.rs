@@ -50,7 +50,7 @@ fn tree(repository: &Repository, input: &Value) -> Result<Value, git2::Error> {
         match &entry["sha"] {
             Value::Null => update.remove(path),
             sha => update.upsert(path, id(sha)?, mode),
-        };
+        }?;
     }
     let created = update.create_updated(repository, &repository.find_tree(id(&input["base_tree"])?)?)?;
     Ok(json!({ "sha": created.to_string() }))
