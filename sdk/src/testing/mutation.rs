@@ -57,7 +57,8 @@ fn is_among(finding: &Finding, read: &[Finding]) -> bool {
 
 /// Each changed body, with what was changed.
 fn mutants(body: &str) -> Vec<(String, String)> {
-    let mut changes: Vec<Box<dyn Fn(&str) -> String>> = vec![Box::new(rename), Box::new(move_count)];
+    type Mutation = Box<dyn Fn(&str) -> String>;
+    let mut changes: Vec<Mutation> = vec![Box::new(rename), Box::new(move_count)];
     changes.push(Box::new(|line| move_count(&rename(line))));
     for (old, new) in WRAPPERS {
         changes.push(Box::new(move |line| line.replace(old, new)));
