@@ -40,7 +40,7 @@ pub fn outline(reading: &Reading) -> Vec<String> {
 /// The inline comments that it counts or links to are taken to be there.
 pub fn gaps(parser: &impl Parser, comment: &Comment) -> Vec<String> {
     let reading = parser.parse(comment);
-    let posted = Posted { count: reading.inline_count.unwrap_or(0) as usize, places: Vec::new(), exists: &|_| true };
+    let posted = Posted { count: reading.inline_count.unwrap_or(0) as usize, exists: &|_| true, ..Posted::default() };
     let gaps = audit::unaccounted(&comment.body, &reading, &posted);
     reading.unread.into_iter().chain(gaps.iter().map(ToString::to_string)).collect()
 }

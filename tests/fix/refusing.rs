@@ -103,6 +103,17 @@ cases! { is_not_the_bot;
     a_stranger: Account::STRANGER;
     a_writer_by_default: Account::AUTHOR;
     a_user_with_the_bots_bare_name: Account::user("coderabbitai");
+}
+
+fn is_an_unknown_app(author: Account) {
+    let project = Project::basket();
+    let comment = project.comment(author, FILE, 4..=4, &finding().suggesting("value_4 = 0\n").body());
+    let run = project.fix().exits(1);
+    assert_eq!(run.field(comment, "route"), "approval");
+    project.assert_nothing_pushed(&run);
+}
+
+cases! { is_an_unknown_app;
     an_app_with_a_longer_name: Account::app("coderabbitai-pro[bot]");
     an_app_with_a_like_name: Account::app("coderabbit[bot]");
 }

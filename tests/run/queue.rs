@@ -96,3 +96,12 @@ fn the_bottom_of_a_stack_joins_the_queue() {
     merge(&project).run().ends("merged", 0);
     assert_eq!(project.github.calls("PUT *"), [("PUT pulls/7/merge-async".into(), 202)]);
 }
+
+#[test]
+fn one_that_an_earlier_run_queued_is_left_there_though_a_check_is_pending() {
+    let project = with_queue();
+    project.github.state().pull(PR).is_queued = true;
+    project.github.state().check(PR, Account::ACTIONS, "optional", "in_progress");
+    merge(&project).env("PRMEND_WAIT_TIMEOUT", "1s").run().ends("queued", 0);
+    assert!(!project.needs_human());
+}

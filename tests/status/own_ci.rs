@@ -20,7 +20,7 @@ fn alone(change: fn(&mut State), is_ci: bool) {
 }
 
 fn app_passes(github: &mut State) {
-    github.check(PR, APP, "Lantern", "success");
+    github.check(PR, APP, "Lantern tests", "success");
 }
 
 cases! { alone;
@@ -49,12 +49,19 @@ cases! { alone;
         github.review(PR, APP, "APPROVED", "");
     }, false;
     a_status_of_an_app_that_has_reviewed: |github| {
-        github.status(PR, APP, "Lantern", "success", "Done");
+        github.status(PR, APP, "Lantern tests", "success", "Done");
         github.review(PR, APP, "APPROVED", "");
     }, false;
-    an_app_that_reviews_in_the_conversation: |github| {
-        app_passes(github);
-        github.say(PR, APP, "Review complete. All is well.");
+    an_app_whose_check_is_not_named_as_ci: |github| _ = github.check(PR, APP, "Lantern", "success"), false;
+    a_sign_off: |github| _ = github.check(PR, Account::app("dco[bot]"), "DCO", "success"), false;
+    a_known_builder_whose_comment_says_review: |github| {
+        github.status(PR, Account::app("vercel[bot]"), "Vercel", "success", "Done");
+        github.say(PR, Account::app("vercel[bot]"), "| Project | Deployment | Review |");
+    }, true;
+    a_job_that_tests_a_service_for_reviews: |github| github.job(PR, "push", "test (reviews)", "success"), true;
+    a_job_of_a_workflow_that_is_a_review: |github| {
+        github.job(PR, "pull_request", "model", "success");
+        github.workflow_runs.last_mut().unwrap().name = "Code Review".into();
     }, false;
 }
 
@@ -70,9 +77,9 @@ cases! { blocks;
 
 #[test]
 fn naming_a_check_says_that_it_is_ci() {
-    let project = ready("checks.required = [\"test-review-service\"]");
+    let project = ready("checks.required = [\"review-service\"]");
     project.github.state().check_runs.clear();
-    project.github.state().job(PR, "push", "test-review-service", "success");
+    project.github.state().job(PR, "push", "review-service", "success");
     status(&project).assert_blockers(&[]);
 }
 
@@ -117,4 +124,20 @@ fn a_projects_job_cannot_pass_for_copilots() {
     let run = status(&project);
     run.assert_blockers(&["checks"]);
     assert_lacks(&run.stdout, &["still reviewing"]);
+}
+
+#[test]
+fn a_job_whose_workflow_is_hidden_counts_only_by_its_name() {
+    use crate::doubles::hooks::ALWAYS;
+    let project = ready("");
+    project.github.state().check_runs.clear();
+    project.github.state().dynamic_job(PR, DEFAULT_SCAN, "Analyze (python)", "success");
+    let refusal = crate::doubles::github::error(403, "Resource not accessible by integration");
+    project.github.fail("GET actions/runs", ALWAYS, refusal);
+    let run = status(&project);
+    run.assert_blockers(&["checks"]);
+    assert_lacks(&run.stdout, &["required = false"]);
+
+    project.github.state().job(PR, "push", "test", "success");
+    status(&project).assert_blockers(&[]);
 }

@@ -132,6 +132,8 @@ pub enum CheckOrigin {
     Project,
     /// An app, which may be CI or a reviewer.
     App,
+    /// A job of a workflow that is named as a review, or that our token may not see.
+    Unclear,
     /// A workflow of the project's that a review or a review comment started.
     Review,
     /// One of the forge's own services, such as a scan. If it ran as a workflow, this is that workflow's path.
@@ -157,4 +159,9 @@ pub enum UpdateRestriction {
     Binding,
     /// Our account is one of those, but "blocked" may also stand for another rule, which a merge would bypass.
     HidesOtherRules,
+}
+
+/// Whether the name of a check, a workflow or an app says that it reviews.
+pub fn mentions_review(name: &str) -> bool {
+    name.to_lowercase().replace("preview", "").contains("review")
 }

@@ -62,6 +62,7 @@ impl<'a> Auditor<'a> {
         }
         let posted = audit::Posted {
             count: own.len().max(stated),
+            minor: own.iter().filter(|inline| audit::is_minor(&inline.body)).count(),
             places: own.iter().flat_map(|inline| places(inline)).collect(),
             exists: &|id| matches!(self.feed, Feed::Saved) || self.ids.contains(id),
         };

@@ -11,10 +11,9 @@ use crate::model::{Comment, CommentKind, Finding, Route, Verdict};
 use crate::plugin::wit::types as wit;
 use crate::text;
 
-/// Text that only looks like a place or a severity: a link in HTML, as coverage reports have, or a count of none.
-static LOOKALIKES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)href="[^"]*"|\b(?:critical|high|major|medium|minor|low)[*:| ]{1,6}0\b"#).expect("it is valid")
-});
+/// Text that only looks like a place: a coverage report's link, in HTML or on a bare line number, and a traceback.
+static LOOKALIKES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"href="[^"]*"|\[[\d, –-]+\]\([^)]*\)|(?s:<pre>.*?</pre>)"#).expect("it is valid"));
 
 /// A table's cells with a file and its lines, or a line that opens with a coloured dot.
 static WEAK_MARKS: LazyLock<Regex> =
@@ -30,10 +29,10 @@ pub fn may_hold_finding(comment: &Comment) -> bool {
         let marks = audit::marks(line);
         let names_place = marks.places.iter().any(|place| place.lines.is_some());
         let names_severity = !marks.severities.is_empty();
-        if comment.kind == CommentKind::Review {
+        if comment.kind == CommentKind::Review && comment.verdict != Some(Verdict::Approved) {
             names_place || names_severity || marks.is_objection || WEAK_MARKS.is_match(line)
         } else {
-            // Notices about coverage, scans and deployments have severities too, in their tables and legends.
+            // Approvals, and notices about coverage, scans and deployments, have severities too, in their tables and legends.
             names_place || opens_with_grave_tag(line) || names_severity && markdown::label(line).starts_with("severity")
         }
     })
@@ -143,6 +142,8 @@ mod tests {
             "Pushed registry.example.com:5000/shop:12.",
             "No critical issues. This low risk change to `a.py` improves error handling at a high level.",
             "Critical: 0 | High: 0",
+            "| a.py | 90% | [7](https://example.com/acme/shop/blob/abc/a.py#L7) |",
+            "> <pre>tests/test_a.py:12: in test_sum</pre>",
             "<a href=\"https://example.com/blob/abc/a.py#L3\">97%</a>",
             "**No issues found** across 3 files",
         ] {

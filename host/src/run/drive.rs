@@ -22,6 +22,7 @@ impl Run<'_> {
         let pull = self.pull;
         let mut machine = Machine::new(&pull.session.config, self.options.merge, Timestamp::now());
         let mut watch = Watch::new(pull);
+        let mut is_first_reading = true;
         loop {
             // Before the reading, so that a change between the two is not missed.
             watch.mark()?;
@@ -34,7 +35,16 @@ impl Run<'_> {
             let facts = &view.status.exam.snapshot.pull;
             let was_sent = machine.head_sent_to_merge() == Some(&facts.head.commit);
             let may_be_queued = was_sent || facts.mergeability == Mergeability::Queued;
-            let queue = if may_be_queued { pull.forge.queue_state(facts)? } else { QueueState::Absent };
+            let mut queue = if may_be_queued { pull.forge.queue_state(facts)? } else { QueueState::Absent };
+            // An earlier run may have queued it. If it is still ready, the merge finds that out.
+            let may_hide_queue = !may_be_queued && self.options.merge && !view.status.is_ready();
+            if std::mem::take(&mut is_first_reading)
+                && may_hide_queue
+                && pull.forge.queue_state(facts)? == QueueState::Waiting
+            {
+                machine.found_queued(&facts.head.commit, Timestamp::now());
+                queue = QueueState::Waiting;
+            }
             let now = Timestamp::now();
             let ending = match machine.next(&Sight::new(pull, &view, queue), now) {
                 // Even a wait that saw no change is followed by a reading, as polls do not see everything.

@@ -128,6 +128,12 @@ impl<'a> Machine<'a> {
         (self.on_head.awaited, self.on_head.waiting_since) = (Some(MERGE), now);
     }
 
+    /// Goes on as if this run had queued the head.
+    pub fn found_queued(&mut self, head: &str, now: Timestamp) {
+        self.on_head = OnHead { commit: head.into(), first_seen: now, quiet_since: now, ..OnHead::default() };
+        self.queued(now);
+    }
+
     /// The head whose merge we asked for, and have had no word of.
     pub fn head_sent_to_merge(&self) -> Option<&str> {
         (self.on_head.awaited == Some(MERGE) || self.on_head.refusal.is_some()).then_some(&self.on_head.commit)

@@ -131,11 +131,13 @@ impl Facts<'_> {
     fn nothing_passed(&self) -> Problem {
         let detail = match self.passed_checks().next() {
             Some(check) => {
-                format!("no check has passed on this head but for reviews and scans, such as {}", check.name)
+                format!("no check has passed on this head but ones not known to be CI, such as {}", check.name)
             }
             None => "no check has passed on this head".into(),
         };
-        let remedy = if self.sees_all_checks {
+        let remedy = if let Some(check) = self.passed_checks().find(|check| self.may_be_own_ci(check)) {
+            format!("wait for CI or, if {} builds or tests the code, name it in checks.required", check.name)
+        } else if self.sees_all_checks {
             "wait for CI or, if this repository has none, set checks.required = false".into()
         } else {
             format!("wait for CI or, if an app reports it, {USE_ANOTHER_TOKEN}")

@@ -100,7 +100,11 @@ fn severities(line: &str) -> Vec<String> {
     let mut previous = String::new();
     let prose =
         without_tags(&outside_code).replace(" - ", "|").replace(". ", "|").replace(" _", " *").replace("_ ", "* ");
+    let mut rest = prose.as_str();
     for piece in prose.split_inclusive(['*', '|', '·', '[', ']', '(', ')', '<', '>', ':', '—', '–']) {
+        rest = &rest[piece.len()..];
+        // "High: 0" says that there is none.
+        let is_none = rest.trim_start_matches(['*', ':', '|', ' ']).split([' ', '|', '*', ',']).next() == Some("0");
         let text = piece.trim_matches(|c: char| !c.is_alphanumeric());
         let is_alert = piece.starts_with('!') && piece.ends_with(']');
         if text.is_empty() || is_alert {
@@ -111,7 +115,7 @@ fn severities(line: &str) -> Vec<String> {
         let is_rating = RATINGS.iter().any(|rating| previous.ends_with(rating));
         let is_named = previous.ends_with("severity");
         previous = text.to_lowercase();
-        if (is_set_off || is_named) && !is_rating {
+        if (is_set_off || is_named) && !is_rating && !is_none {
             let first_word = previous.split([' ', ',']).next().unwrap_or_default();
             let is_priority = is_first && matches!(first_word, "p0" | "p1" | "p2" | "p3");
             let is_opening = is_first && piece.ends_with(':') && OPENING_LEVELS.contains(&&*previous);
@@ -150,7 +154,7 @@ fn is_noun(word: &str) -> bool {
 fn count(text: &str, clauses: &[Vec<&str>]) -> Option<usize> {
     const LONGEST_TALLY: usize = 16;
     let is_short = clauses.iter().map(Vec::len).sum::<usize>() <= LONGEST_TALLY;
-    let open = clauses.iter().enumerate().filter(|(_, clause)| !clause.iter().any(|word| SETTLED.contains(word)));
+    let open = clauses.iter().enumerate().filter(|(_, clause)| !is_settled(clause));
     let counts = open.filter_map(|(index, clause)| {
         let after_heading = || count_last(text, clause).filter(|_| index == 0);
         count_first(clause, index == 0 || is_short).or_else(after_heading)
@@ -158,12 +162,18 @@ fn count(text: &str, clauses: &[Vec<&str>]) -> Option<usize> {
     counts.max().filter(|count| *count > 0)
 }
 
+/// "2 issues fixed" is settled, and "2 issues to fix" is not.
+fn is_settled(clause: &[&str]) -> bool {
+    let is_owed = |at: usize| clause[..at].iter().any(|word| matches!(*word, "to" | "not" | "must" | "should"));
+    clause.iter().enumerate().any(|(at, word)| SETTLED.contains(word) && !is_owed(at))
+}
+
 /// "2 open issues" at the start of a clause, or "found 2 potential issues" anywhere in it.
 fn count_first(clause: &[&str], may_open: bool) -> Option<usize> {
     (0..clause.len()).find_map(|at| {
         let number = clause[at].parse().ok().or_else(|| NUMBERS.iter().position(|word| *word == clause[at]))?;
         let is_stated = match at.checked_sub(1) {
-            Some(before) => REPORTED.contains(&clause[before]),
+            Some(before) => REPORTED.contains(&clause[before]) || clause[before] == "review",
             None => may_open,
         };
         let is_qualifier = |word: &&&str| !matches!(**word, "of" | "for" | "with" | "in" | "to" | "and" | "files");
@@ -222,6 +232,13 @@ fn is_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     match name.rsplit_once('.') {
         _ if path.contains("://") => false,
+        _ if path
+            .split_once('/')
+            .and_then(|(host, _)| host.rsplit_once('.'))
+            .is_some_and(|(_, top)| DOMAINS[..4].contains(&top)) =>
+        {
+            false
+        }
         Some((_, ending)) => {
             ending.starts_with(|c: char| c.is_ascii_alphabetic())
                 && ending.chars().all(char::is_alphanumeric)

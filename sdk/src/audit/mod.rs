@@ -14,6 +14,7 @@
 //! ```
 
 mod marks;
+mod spread;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ use std::fmt;
 
 use marks::level;
 pub use marks::{Marks, marks};
+use spread::SpreadPlaces;
 
 use crate::markdown::{self, Block, Body};
 use crate::{Finding, LineRange, Location, Reading, Severity};
@@ -33,6 +35,8 @@ const MAX_GAPS: usize = 20;
 pub struct Posted<'a> {
     /// How many came with it.
     pub count: usize,
+    /// How many of those are [minor](is_minor).
+    pub minor: usize,
     /// Where they point.
     pub places: Vec<Location>,
     /// Whether the pull request has a comment with this id.
@@ -41,7 +45,7 @@ pub struct Posted<'a> {
 
 impl Default for Posted<'_> {
     fn default() -> Self {
-        Self { count: 0, places: Vec::new(), exists: &|_| false }
+        Self { count: 0, minor: 0, places: Vec::new(), exists: &|_| false }
     }
 }
 
@@ -68,7 +72,7 @@ impl fmt::Display for Gap {
         match self {
             Self::Severity(line) => write!(f, "a severity was not read: \"{line}\""),
             Self::Place(line) => write!(f, "a file and line were not read: \"{line}\""),
-            Self::Objection(line) => write!(f, "it says \"{line}\", and lists no finding"),
+            Self::Objection(line) => write!(f, "it says \"{line}\", and no finding explains that"),
             Self::Count { line, found } => write!(f, "it says \"{line}\", and {found} could be found"),
         }
     }
@@ -81,19 +85,24 @@ pub fn unaccounted(body: &str, reading: &Reading, posted: &Posted) -> Vec<Gap> {
         lines.iter().filter_map(|line| linked_comment(line)).filter(|id| (posted.exists)(id)).collect();
     let listed = reading.findings.len() + links.len();
     let total = reading.findings.len() + links.len().max(posted.count);
+    // A nitpick may be skipped, so it cannot stand for a verdict against merging.
+    let is_skippable = |finding: &&Finding| finding.severity_label.as_deref().is_some_and(is_minor_label);
+    let explains_objection = total > reading.findings.iter().filter(is_skippable).count() + posted.minor;
+    let mut spread = SpreadPlaces::default();
     let mut explanations = Explanations::new(&reading.findings, &posted.places);
     let mut inline_count = reading.inline_count.map(|count| count as usize);
-    let mut gaps = Vec::from_iter(reading.objection.clone().filter(|_| total == 0).map(Gap::Objection));
+    let mut gaps = Vec::from_iter(reading.objection.clone().filter(|_| !explains_objection).map(Gap::Objection));
 
     for line in lines.into_iter().filter(|line| linked_comment(line).is_none_or(|id| !links.contains(id))) {
-        let marks = marks(line);
+        let mut marks = marks(line);
+        marks.places.extend(spread.next(line));
         if marks == Marks::default() || explanations.quotes(line, &marks) {
             continue;
         }
         let words = || {
             markdown::plain(markdown::heading(line).map(|(text, _)| text).or(markdown::bullet(line)).unwrap_or(line))
         };
-        if marks.is_objection && total == 0 {
+        if marks.is_objection && !explains_objection {
             gaps.push(Gap::Objection(words()));
         }
         if let Some(stated) = marks.count {
@@ -118,6 +127,18 @@ pub fn unaccounted(body: &str, reading: &Reading, posted: &Posted) -> Vec<Gap> {
         }
     }
     gaps
+}
+
+/// Whether an inline comment opens with a mark that rates it under a warning.
+pub fn is_minor(body: &str) -> bool {
+    let opening = Body::parse(body).lines().next().unwrap_or_default();
+    let mut labels = marks(opening).severities;
+    labels.extend(markdown::severity_tag(opening).map(|(tag, _)| tag));
+    !labels.is_empty() && labels.iter().all(|label| is_minor_label(label))
+}
+
+fn is_minor_label(label: &str) -> bool {
+    (level(&label.to_lowercase()) as u8) < Severity::Warning as u8
 }
 
 /// The severity that a body gives to each inline comment that it links to, by the comment's id.

@@ -129,3 +129,35 @@ fn a_section_that_is_never_closed_hides_nothing() {
         assert_eq!(gaps(&body, &reading).len(), expected);
     }
 }
+
+#[test]
+fn a_nitpick_does_not_explain_a_verdict_against_merging() {
+    let gaps = |label: &str| {
+        let reading = Finding { severity_label: Some(label.into()), ..Finding::new("Name it") }.into();
+        unaccounted("### Changes recommended", &reading, &Posted::default()).len()
+    };
+    assert_eq!([gaps("nit"), gaps("high")], [1, 0]);
+    let gaps = |minor| {
+        unaccounted("Not safe to merge.", &Reading::default(), &Posted { count: 1, minor, ..Posted::default() })
+    };
+    assert_eq!([gaps(1).len(), gaps(0).len()], [1, 0]);
+    assert!(super::is_minor("**style:** Name it.") && !super::is_minor("**logic:** It leaks."));
+}
+
+#[test]
+fn counts_and_places_are_seen_in_other_arrangements() {
+    let gaps = |body| unaccounted(body, &Reading::default(), &Posted::default()).len();
+    for body in [
+        "Found 2 security issues to fix.",
+        "## Review: 2 potential issues",
+        "| File | Line | Problem |\n|---|---|---|\n| `src/a.py` | 7 | It leaks |",
+        "**File:** `src/a.py`\n**Line:** 3",
+    ] {
+        assert_eq!(gaps(body), 1, "{body}");
+    }
+    for body in
+        ["Critical: 0 | High: 0", "| File | Tests |\n|---|---|\n| a.py | 7 |", "Pushed `ghcr.io/acme/shop.web:12`"]
+    {
+        assert_eq!(gaps(body), 0, "{body}");
+    }
+}

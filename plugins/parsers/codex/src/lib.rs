@@ -24,7 +24,8 @@ impl Parser for Codex {
         let opening = body.opening();
         if !opening.starts_with("codex review") && !is_security_title(&opening) {
             // Its coding agent writes from the same account, and links to the lines that it changed.
-            let is_agents = opening == "summary" || comment.body.contains("View task →");
+            let is_agents = comment.kind == CommentKind::Conversation
+                && (opening == "summary" || comment.body.contains("View task →"));
             return if is_agents { Reading::all_known(comment) } else { Reading::default() };
         }
         let mut previous = "";

@@ -8,7 +8,12 @@ pub fn read(blocks: &[Block], reading: &mut Reading) {
         reading.inline_count = reading.inline_count.or_else(|| tally(line));
         reading.findings.extend(voted(line));
     }
-    reading.know_sections(blocks, |section| section.contains("resolved") && !section.contains("unresolved"));
+    reading.know_sections(blocks, is_all_resolved);
+}
+
+fn is_all_resolved(section: &str) -> bool {
+    let has = |wanted: &[&str]| section.split(|c: char| !c.is_alphabetic()).any(|word| wanted.contains(&word));
+    has(&["resolved"]) && !has(&["unresolved", "not", "open", "remaining", "partly", "partially", "new"])
 }
 
 fn tally(line: &str) -> Option<u32> {

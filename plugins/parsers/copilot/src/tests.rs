@@ -81,3 +81,9 @@ fn a_new_format_loses_no_finding() {
     survives_new_formats(&Copilot, &review(HEAD, &listed));
     survives_new_formats(&Copilot, &review(HEAD, OVERVIEW));
 }
+
+#[test]
+fn a_section_that_is_only_partly_resolved_is_not_vouched_for() {
+    let body = "<details><summary>1 open, 2 resolved</summary>\n\n- **High:** it leaks at `a.py:3`\n</details>";
+    assert_eq!(gaps(&Copilot, &review(HEAD, body)).len(), 1);
+}

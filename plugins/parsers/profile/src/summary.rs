@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use prmend_sdk::markdown::{self, Block};
-use prmend_sdk::{Comment, CommentKind, Finding, Reading};
+use prmend_sdk::{Comment, CommentKind, Finding, Reading, Severity};
 
 use crate::item::{self, Fields};
 use crate::profile::{Pattern, Profile};
@@ -67,6 +67,13 @@ struct Section<'a> {
     level: usize,
 }
 
+impl Section<'_> {
+    fn is_minor(&self) -> bool {
+        let severity = self.fields.severity.and_then(|label| Severity::from_label(&label.to_lowercase()));
+        matches!(severity, Some(Severity::Nitpick | Severity::Style))
+    }
+}
+
 struct Scanner<'a, 'p> {
     profile: &'p Profile,
     reading: &'p mut Reading,
@@ -88,6 +95,10 @@ impl<'a> Scanner<'a, '_> {
     fn line(&mut self, line: &'a str, rest: &[Block<'a>]) -> usize {
         // A numbered title in bold is an item, and no heading.
         self.section.take_if(|section| is_rule(line) || ends(section.level, line) && list_kind(line).is_none());
+        // What is listed under a new heading must not pass for more nitpicks.
+        let heads_list =
+            level(line) == BOLD_LEVEL && rest.iter().find_map(Block::visible).and_then(list_kind).is_some();
+        self.section.take_if(|section| heads_list && list_kind(line).is_none() && section.is_minor());
         if let Some((fields, _)) = start(&self.profile.sections, line) {
             self.section = Some(Section { fields, level: level(line) });
             self.reading.known.push(line.into());

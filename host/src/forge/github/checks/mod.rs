@@ -19,8 +19,8 @@ use self::runs::{CheckRun, CheckRuns, Jobs, WorkflowRun, WorkflowRuns, origin_of
 use super::{GitHub, UNAVAILABLE};
 use crate::Result;
 use crate::feedback::github::{Actor, account};
-use crate::forge::client::Tolerate;
-use crate::model::{Check, CheckState};
+use crate::forge::client::{FaultKind, Tolerate};
+use crate::model::{Check, CheckOrigin, CheckState};
 use crate::parallel::{self, wait};
 
 /// Each takes a request, and a scheduled workflow can leave hundreds on one commit.
@@ -50,6 +50,7 @@ pub fn read(github: &GitHub, commit: &str) -> Result<Vec<Check>> {
         let check_runs = github.check_runs.read(|| client.list_within(url, |page: CheckRuns| page.check_runs));
         (check_runs, wait(statuses), wait(workflows))
     });
+    let hides_workflows = workflows.as_ref().is_err_and(|fault| fault.kind == FaultKind::Forbidden);
     let (check_runs, workflows) = match check_runs? {
         Some(check_runs) => (check_runs, workflows.tolerate(UNAVAILABLE)?.unwrap_or_default()),
         // A fine-grained token cannot be given the right to read check runs.
@@ -65,7 +66,12 @@ pub fn read(github: &GitHub, commit: &str) -> Result<Vec<Check>> {
     let unreported = current.iter().filter(|run| Some(run.id) != own_run && has_more_to_tell(run, &check_runs));
     let statuses = latest(statuses?, |status| status.id, |status| status.context.to_lowercase());
     let standing = standing(&check_runs, &workflows, &current);
-    let to_check = |check: &CheckRun| check.to_check(run_of(check, &workflows), Some(check.id) == own_id);
+    let to_check = |run: &CheckRun| {
+        let check = run.to_check(run_of(run, &workflows), Some(run.id) == own_id);
+        // It may be a job of one of GitHub's own runs.
+        let is_unclear = hides_workflows && check.origin == CheckOrigin::Project;
+        if is_unclear { Check { origin: CheckOrigin::Unclear, ..check } } else { check }
+    };
     Ok((standing.into_iter().map(to_check))
         .chain(unreported.map(|run| run.to_check()))
         .chain(statuses.into_iter().map(Check::from))

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::model::{Account, AccountKind, Check, CheckOrigin, CheckState};
+use crate::model::{Account, AccountKind, Check, CheckOrigin, CheckState, mentions_review};
 
 const ACTIONS: &str = "github-actions";
 /// GitHub keeps such names for its own apps.
@@ -149,6 +149,7 @@ impl WorkflowRun {
             // GitHub starts these by itself, from no workflow of the project's.
             "dynamic" => CheckOrigin::Service { workflow: self.path.clone() },
             "pull_request_review" | "pull_request_review_comment" => CheckOrigin::Review,
+            _ if self.name.as_deref().is_some_and(mentions_review) => CheckOrigin::Unclear,
             _ => CheckOrigin::Project,
         }
     }

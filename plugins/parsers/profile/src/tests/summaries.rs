@@ -141,3 +141,19 @@ fn an_ordinary_summary_asks_nobody_to_read_it() {
         assert_eq!(bundled(bot).parse(&note(body)).findings, [], "{bot}: {body}");
     }
 }
+
+#[test]
+fn a_list_under_a_bold_heading_is_not_among_the_nitpicks_above_it() {
+    let body = "#### Minor\n- Add a docstring.\n\n**Security**\n\n- It is injectable at `a.py:7`.\n";
+    assert_eq!(outline(&bundled("claude").parse(&note(body))), [" [minor] Add a docstring."]);
+}
+
+#[test]
+fn claudes_all_clear_is_no_finding() {
+    for body in [
+        "### Findings\n\nNo blocking issues. It is well tested.",
+        "#### Bugs\n\nNo bugs were found in this change.\n\nLGTM",
+    ] {
+        assert_eq!(bundled("claude").parse(&note(body)).findings, []);
+    }
+}

@@ -1,0 +1,46 @@
+//! Finds a file and a line that stand apart: in two cells of a table, or in two labelled fields.
+
+use super::marks;
+use crate::Location;
+use crate::markdown::{label, plain};
+
+/// Reads a body line by line.
+#[derive(Default)]
+pub struct SpreadPlaces {
+    /// In the present table, the columns of the file and of the line.
+    columns: Option<(usize, usize)>,
+    /// The value of a `File:` field on the line before.
+    file: Option<String>,
+}
+
+impl SpreadPlaces {
+    /// The place that this line completes.
+    pub fn next(&mut self, line: &str) -> Option<Location> {
+        let previous_file = self.file.take();
+        if line.starts_with('|') {
+            return self.row(&line.split('|').map(str::trim).collect::<Vec<_>>());
+        }
+        self.columns = None;
+        let (name, value) = line.split_once(':')?;
+        let value = value.trim_start_matches(['*', ' ']);
+        match label(name).as_str() {
+            "file" | "path" => self.file = Some(value.into()),
+            "line" | "lines" => return place(&previous_file?, value),
+            _ => {}
+        }
+        None
+    }
+
+    fn row(&mut self, cells: &[&str]) -> Option<Location> {
+        let column = |names: [&str; 2]| cells.iter().position(|cell| names.contains(&label(cell).as_str()));
+        if let Some(columns) = column(["file", "path"]).zip(column(["line", "lines"])) {
+            self.columns = Some(columns);
+        }
+        let (file, line) = self.columns?;
+        place(cells.get(file)?, cells.get(line)?)
+    }
+}
+
+fn place(file: &str, lines: &str) -> Option<Location> {
+    marks(&format!("{} line {}", plain(file), plain(lines))).places.pop()
+}
