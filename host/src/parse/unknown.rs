@@ -33,7 +33,8 @@ pub fn may_hold_finding(comment: &Comment) -> bool {
             names_place || names_severity || marks.is_objection || WEAK_MARKS.is_match(line)
         } else {
             // Approvals, and notices about coverage, scans and deployments, have severities too, in their tables and legends.
-            names_place || opens_with_grave_tag(line) || names_severity && markdown::label(line).starts_with("severity")
+            names_place
+                || names_severity && (opens_with_grave_tag(line) || markdown::label(line).starts_with("severity"))
         }
     })
 }
