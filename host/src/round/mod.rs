@@ -53,8 +53,13 @@ pub struct Subject<'a> {
 
 /// Gives every remaining finding an outcome. Those whose fix passed are `proposed`.
 pub fn mend(session: &Session, subject: &Subject, findings: &mut [Finding], options: &Options) -> Result<Mended> {
+    let mended = run_round(session, subject, findings, options)?;
+    route::assign_after_round(session, subject, findings, &mended.landed)?;
+    Ok(mended)
+}
+
+fn run_round(session: &Session, subject: &Subject, findings: &mut [Finding], options: &Options) -> Result<Mended> {
     let approved: HashSet<_> = options.approve.iter().map(|id| find_by_id(findings, id)).collect::<Result<_>>()?;
-    route::assign_for_round(session, subject, findings)?;
     let mut cases = Vec::new();
     for (index, finding) in findings.iter_mut().enumerate() {
         let is_wanted =

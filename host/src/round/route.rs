@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::Subject;
+use super::{Landed, Subject};
 use crate::Result;
 use crate::anchor::{Locator, Placed};
 use crate::git::Head;
 use crate::model::{Finding, Route};
+use crate::plugin::Plugin;
 use crate::propose::{self, Answer, FindingGuard, Fix, Fixers, Guard, is_prose};
 use crate::session::Session;
 use crate::triage::Standing;
@@ -21,11 +22,17 @@ pub fn assign_routes(
     findings: &mut [Finding],
 ) -> Result<()> {
     let locator = head.map(|head| Locator::new(head, findings));
-    assign(session, head.zip(locator.as_ref()), standing, findings)
+    assign(session, head.zip(locator.as_ref()), standing, findings, &[])
 }
 
-pub(super) fn assign_for_round(session: &Session, subject: &Subject, findings: &mut [Finding]) -> Result<()> {
-    assign(session, Some((subject.head, subject.locator)), subject.standing, findings)
+/// A fix that has landed has shown its route, so it is not placed again.
+pub(super) fn assign_after_round(
+    session: &Session,
+    subject: &Subject,
+    findings: &mut [Finding],
+    landed: &[Landed],
+) -> Result<()> {
+    assign(session, Some((subject.head, subject.locator)), subject.standing, findings, landed)
 }
 
 fn assign(
@@ -33,13 +40,22 @@ fn assign(
     code: Option<(&Arc<Head>, &Locator)>,
     standing: &Standing,
     findings: &mut [Finding],
+    landed: &[Landed],
 ) -> Result<()> {
     let guard = FindingGuard::new(session)?;
     for finding in findings.iter_mut() {
         finding.route = by_comment(finding, &guard, standing);
     }
+    for fix in landed {
+        let route = &mut findings[fix.finding].route;
+        if *route == Route::Suggestion && session.plugins.named(&fix.fixer).is_ok_and(Plugin::talks_to_model) {
+            *route = Route::Model;
+        }
+    }
     let Some((head, locator)) = code else { return Ok(()) };
-    let mut undecided: Vec<_> = (findings.iter_mut())
+    let landed: BTreeSet<_> = landed.iter().map(|fix| fix.finding).collect();
+    let mut undecided: Vec<_> = (findings.iter_mut().enumerate())
+        .filter_map(|(index, finding)| (!landed.contains(&index)).then_some(finding))
         .filter(|finding| finding.outcome.remains() && finding.is_trusted && finding.route != Route::Person)
         .map(|finding| (locator.place(finding), finding))
         .collect();

@@ -187,6 +187,9 @@ impl<'a> Comparison<'a> {
         if depth(line) > 0 && depth(line) != depth(other) {
             return false;
         }
+        if rivals.iter().any(|rival| has_same_role(line, rival)) {
+            return false;
+        }
         let words = Words::of(line);
         let other_words = Words::of(other);
         let likeness = words.likeness(&other_words);
@@ -212,7 +215,7 @@ impl<'a> Comparison<'a> {
                 1 => from_rival == 0 && (rival_likeness == 0.0 || starts_as_other),
                 _ => from_other > 3 * from_rival || from_other > from_rival && starts_as_other,
             };
-            !has_same_role(line, rival) && (takes_its_role || likeness > rival_likeness && is_from_other)
+            takes_its_role || likeness > rival_likeness && is_from_other
         })
     }
 
